@@ -1,0 +1,161 @@
+"""A model as one safetensors file: weights, config, vocabulary and a format version."""
+
+import hashlib
+import json
+import os
+import uuid
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+import safetensors
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from gptcore.config import GPTConfig
+from gptcore.corpus import Vocabulary
+from gptcore.model import GPT
+
+FORMAT_VERSION = 1
+MAX_MODEL_BYTES = 40 * 2**20
+_KEY = "gptcore"
+
+
+def weights_of(model: nn.Module) -> dict[str, Tensor]:
+    """Each parameter once: a tied matrix goes under its first name."""
+    return {name: p.detach().cpu().float().contiguous() for name, p in model.named_parameters()}
+
+
+def assign_weights(model: nn.Module, weights: dict[str, Tensor]) -> None:
+    for name, parameter in model.named_parameters():
+        parameter.detach().copy_(weights[name])
+
+
+def require_saveable(config: GPTConfig) -> None:
+    """For callers to ask before they spend time on training."""
+    _require_size(4 * config.n_parameters + 2**17)  # the header takes less than the allowance
+
+
+def model_to_bytes(model: GPT, vocabulary: Vocabulary) -> bytes:
+    weights = weights_of(model)
+    _require_consistent(model.config, vocabulary, weights)
+    description = {"config": asdict(model.config), "vocabulary": vocabulary.characters}
+    header = {"version": FORMAT_VERSION, **description, "sha256": _digest(description, weights)}
+    data = safetensors.torch.save(weights, metadata={_KEY: json.dumps(header)})
+    _require_size(len(data))
+    return data
+
+
+def model_from_bytes(
+    data: bytes, accept: Callable[[GPTConfig], None] = lambda config: None
+) -> tuple[GPT, Vocabulary]:
+    """Everything is checked before a model is built; `accept` may refuse the config too."""
+    _require_size(len(data))
+    try:
+        weights = safetensors.torch.load(data)
+    except (safetensors.SafetensorError, KeyError):  # KeyError: a dtype torch lacks
+        raise ValueError("This is not a safetensors file, or it is damaged or cut short.") from None
+    table = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+    if _KEY not in (table.get("__metadata__") or {}):
+        raise ValueError("This safetensors file was not saved by Transformer Lab.")
+    try:
+        header = json.loads(table["__metadata__"][_KEY])
+        if header["version"] != FORMAT_VERSION:
+            raise ValueError(
+                f"The file has format version {header['version']!r}; this release reads "
+                f"version {FORMAT_VERSION}. Upgrade Transformer Lab to open it."
+            )
+        description = {key: header[key] for key in ("config", "vocabulary")}
+        if header["sha256"] != _digest(description, weights):
+            raise ValueError("The file is damaged: its checksum does not match its contents.")
+        config, vocabulary = (
+            GPTConfig(**header["config"]),
+            Vocabulary("".join(header["vocabulary"])),
+        )
+    except (KeyError, TypeError, RecursionError, json.JSONDecodeError):
+        raise ValueError("The file is damaged: its description cannot be read.") from None
+    _require_consistent(config, vocabulary, weights)
+    accept(config)
+    model = GPT(config)
+    assign_weights(model, weights)
+    return model.eval(), vocabulary
+
+
+def save_model(model: GPT, vocabulary: Vocabulary, path: str | Path) -> None:
+    write_atomically(path, model_to_bytes(model, vocabulary))
+
+
+def load_model(path: str | Path) -> tuple[GPT, Vocabulary]:
+    with open(path, "rb") as file:
+        return model_from_bytes(file.read(MAX_MODEL_BYTES + 1))
+
+
+def write_atomically(path: str | Path, data: bytes) -> None:
+    """A crash leaves the old file or the new one, never half of either."""
+    path = Path(path).resolve()
+    draft = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with open(draft, "xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _digest(description: dict[str, object], weights: dict[str, Tensor]) -> str:
+    digest = hashlib.sha256(json.dumps(description, sort_keys=True).encode())
+    for name in sorted(weights):
+        digest.update(name.encode())
+        digest.update(weights[name].float().numpy().tobytes())
+    return digest.hexdigest()
+
+
+def _require_size(size: int) -> None:
+    if size > MAX_MODEL_BYTES:
+        raise ValueError(f"The model file is larger than the limit of {MAX_MODEL_BYTES >> 20} MB.")
+
+
+def _require_consistent(
+    config: GPTConfig, vocabulary: Vocabulary, weights: dict[str, Tensor]
+) -> None:
+    if len(vocabulary) != config.vocab_size:
+        raise ValueError(
+            f"The vocabulary has {len(vocabulary)} characters; the model needs {config.vocab_size}."
+        )
+    mismatch = ValueError("The weights do not match the architecture in the model's config.")
+    # The counts come first: they stop a config from describing a model larger than the file.
+    if config.n_parameters != sum(w.numel() for w in weights.values()):
+        raise mismatch
+    if config.n_layers > len(weights) or _shapes(config) != {
+        name: tuple(w.shape) for name, w in weights.items()
+    }:
+        raise mismatch
+    if not all(w.dtype == torch.float32 and w.isfinite().all() for w in weights.values()):
+        raise ValueError("The weights must be finite float32 numbers; these are not.")
+
+
+def _shapes(config: GPTConfig) -> dict[str, tuple[int, ...]]:
+    """The tensors of a version-1 file."""
+    width = config.d_model
+    layers: dict[str, tuple[int, ...]] = {"norm": (width,), "head": (config.vocab_size, width)}
+    for index in range(config.n_layers):
+        layers |= {
+            f"blocks.{index}.attention_norm": (width,),
+            f"blocks.{index}.attention.qkv": (3 * width, width),
+            f"blocks.{index}.attention.project": (width, width),
+            f"blocks.{index}.feed_forward_norm": (width,),
+            f"blocks.{index}.feed_forward.up": (4 * width, width),
+            f"blocks.{index}.feed_forward.down": (width, 4 * width),
+        }
+    shapes: dict[str, tuple[int, ...]] = {
+        "tokens.weight": (config.vocab_size, width),
+        "positions.weight": (config.context, width),
+    }
+    for name, shape in layers.items():
+        shapes |= {f"{name}.weight": shape, f"{name}.bias": shape[:1]}
+    if config.tie_weights:
+        del shapes["head.weight"]
+    return shapes

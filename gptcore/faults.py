@@ -1,0 +1,208 @@
+"""Bugs to plant in the real model and training step, to see which check catches each."""
+
+import inspect
+import random
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from gptcore import checks
+from gptcore.config import GPTConfig
+from gptcore.corpus import Corpus
+from gptcore.model import GPT, causal_mask, next_token_loss, open_mask
+from gptcore.step import STANDARD, Procedure
+
+
+Line = tuple[str, str]  # a function's name, and a line of its source
+
+
+def off_by_one_mask(length: int) -> Tensor:
+    return torch.full((length, length), -torch.inf).triu(2)
+
+
+def tie_to_token_table(self: GPT) -> None:
+    self.head.weight = self.tokens.weight
+
+
+class UnshiftedTargets(Procedure):
+    def targets(self, inputs: Tensor, next_tokens: Tensor) -> Tensor:
+        return inputs
+
+
+class HeadOnly(Procedure):
+    def trainable(self, model: Any) -> Iterable[nn.Parameter]:
+        return list(model.head.parameters())
+
+
+class NeverZeroed(Procedure):
+    def clear_gradients(self, model: nn.Module) -> None:
+        pass
+
+
+class SoftmaxTwice(Procedure):
+    def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
+        return next_token_loss(logits.softmax(dim=-1), targets)
+
+
+class HugeLearningRate(Procedure):
+    def learning_rate(self, requested: float) -> float:
+        return 1.0
+
+
+@dataclass(frozen=True)
+class Fault:
+    key: str
+    title: str
+    reasoning: str  # how the checks give it away
+    mask: Callable[[int], Tensor] = causal_mask
+    procedure: Procedure = STANDARD
+    ties_badly: bool = False
+
+    def plant(self, config: GPTConfig, seed: int = 0) -> GPT:
+        """An untrained model with this fault. Train it with `self.procedure`."""
+        model = GPT(replace(config, tie_weights=False) if self.ties_badly else config, seed)
+        if self.ties_badly:
+            tie_to_token_table(model)
+        model.mask = self.mask
+        return model.eval()
+
+    def lines(self) -> tuple[Line, Line] | None:
+        """The wrong line and the right one, read from the code that runs."""
+        if self.ties_badly:
+            return _line(tie_to_token_table), _line(GPT.__init__, "self.tokens.weight =")
+        if self.mask is not causal_mask:
+            return _line(self.mask), _line(causal_mask)
+        for name, wrong in vars(type(self.procedure)).items():
+            if self.procedure is not STANDARD and inspect.isfunction(wrong):
+                return (name, _line(wrong)[1]), (name, _line(getattr(Procedure, name))[1])
+        return None
+
+
+def _line(function: Callable[..., object], containing: str = "") -> Line:
+    """The function's last line that contains some text."""
+    lines = [line.strip() for line in inspect.getsource(function).splitlines()]
+    return function.__qualname__, [line for line in lines if containing in line][-1]
+
+
+HEALTHY = Fault(
+    "none",
+    "No fault",
+    "It starts near a uniform guess, earlier positions ignore an edit, the batch is memorised "
+    "down to its floor, and unseen text gets worse.",
+)
+FAULTS = {
+    fault.key: fault
+    for fault in (
+        HEALTHY,
+        Fault(
+            "no-mask",
+            "No causal mask",
+            "Causality fails at every earlier position. Overfit still passes, and can go under "
+            "the batch's floor, which takes a look at the answer.",
+            mask=open_mask,
+        ),
+        Fault(
+            "mask-off-by-one",
+            "Mask off by one",
+            "Causality fails only just before the edit: each layer looks one step ahead, so the "
+            "leak reaches back one position per layer.",
+            mask=off_by_one_mask,
+        ),
+        Fault(
+            "bad-tie",
+            "Tied to the N(0, 1) table",
+            "The initial loss is huge: a head with N(0, 1) weights makes enormous logits. "
+            "Training recovers, so the other checks miss it.",
+            ties_badly=True,
+        ),
+        Fault(
+            "unshifted",
+            "Targets not shifted",
+            "All three checks pass. The only clue is the low loss on unseen text: the model "
+            "has learned to copy its input.",
+            procedure=UnshiftedTargets(),
+        ),
+        Fault(
+            "head-only",
+            "Only the head is trained",
+            "Overfit fails: the loss creeps down smoothly, but most weights never change.",
+            procedure=HeadOnly(),
+        ),
+        Fault(
+            "never-zeroed",
+            "Gradients never zeroed",
+            "Overfit fails: the loss falls at first, then old gradients pile up and push it "
+            "back up.",
+            procedure=NeverZeroed(),
+        ),
+        Fault(
+            "softmax-twice",
+            "Softmax before the loss",
+            "Overfit fails: the loss flattens less than 1 below where it began, because numbers "
+            "between 0 and 1 are weak logits. It also starts almost exactly at ln(vocabulary).",
+            procedure=SoftmaxTwice(),
+        ),
+        Fault(
+            "huge-lr",
+            "Learning rate 1",
+            "Overfit fails: the loss explodes within the first few steps.",
+            procedure=HugeLearningRate(),
+        ),
+    )
+}
+
+
+def mystery(case: int) -> Fault:
+    """The fault, or none, that a case number stands for."""
+    faults = list(FAULTS.values())
+    return faults[int(random.Random(case).random() * len(faults))]
+
+
+@dataclass(frozen=True)
+class Examination:
+    fault: Fault
+    initial_loss: checks.InitialLoss
+    causality: checks.Causality
+    overfit: checks.Overfit | None = None
+
+
+def edit_position(length: int) -> int:
+    """Where the causality check edits by default: 40 in a window of 64."""
+    return length * 5 // 8
+
+
+def quick_checks(fault: Fault, model: GPT, corpus: Corpus) -> Examination:
+    """The two checks that need no training, on the reference batch."""
+    x, y = corpus.batch("train", 4, model.config.context, seed=0)
+    start = checks.initial_loss(model, x, y, procedure=fault.procedure)
+    return Examination(fault, start, checks.causality(model, x[0], edit_position(x.size(1))))
+
+
+def memorisable_batch_size(config: GPTConfig) -> int:
+    """8 windows, or fewer for a model too small to memorise that many in 300 steps."""
+    return max(1, min(8, config.n_parameters // (300 * config.context)))
+
+
+def overfit_run(
+    model: GPT,
+    corpus: Corpus,
+    batch_size: int = 8,
+    lr: float = 3e-3,
+    steps: int = 300,
+    procedure: Procedure = STANDARD,
+) -> Iterator[checks.Overfit]:
+    """The overfit check on the reference batches, step by step."""
+    x, y = corpus.batch("train", batch_size, model.config.context, seed=1)
+    unseen = corpus.batch("val", batch_size, model.config.context, seed=2)
+    return checks.overfit_steps(model, x, y, steps, lr, unseen=unseen, procedure=procedure)
+
+
+def examine(fault: Fault, config: GPTConfig, corpus: Corpus, seed: int = 0) -> Examination:
+    """Plant a fault and run all three checks."""
+    model = fault.plant(config, seed)
+    size = memorisable_batch_size(config)
+    *_, overfit = overfit_run(model, corpus, size, procedure=fault.procedure)
+    return replace(quick_checks(fault, model, corpus), overfit=overfit)

@@ -1,0 +1,18 @@
+"""Results in, charts out. `chart.plotly()` is a Plotly figure; `chart.table()` its numbers."""
+
+from gptcore.figures.architecture import architecture, parameters, tying
+from gptcore.figures.attention import attended_text, cross_attention, self_attention, translation
+from gptcore.figures.causality import causality, influence
+from gptcore.figures.chart import Chart
+from gptcore.figures.debugging import fault_checks, fault_grid, leak_comparison
+from gptcore.figures.families import families
+from gptcore.figures.losses import initial_loss, memorised_text, overfit, training
+from gptcore.figures.predictions import generated_text, predictions
+from gptcore.figures.shapes import shapes, values
+
+__all__ = [
+    "Chart", "architecture", "attended_text", "causality", "cross_attention", "families",
+    "fault_checks", "fault_grid", "generated_text", "influence", "initial_loss",
+    "leak_comparison", "memorised_text", "overfit", "parameters", "predictions",
+    "self_attention", "shapes", "training", "translation", "tying", "values",
+]  # fmt: skip

@@ -1,0 +1,211 @@
+"""Losses: at the start, while memorising one batch, and in real training."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from gptcore.checks import InitialLoss, Overfit
+from gptcore.checks.memorising import format_loss
+from gptcore.corpus import Vocabulary
+from gptcore.figures.chart import Chart, columns
+from gptcore.figures.parts import (
+    HIDDEN,
+    Panel,
+    arrange,
+    colour_bar,
+    level,
+    line,
+    shaded_text,
+    text_panel,
+    ticks,
+    titled,
+    words,
+)
+from gptcore.figures.theme import FAIL, INK, MODEL, OTHER, PANEL, SURPRISE, UNSEEN, Spec
+from gptcore.text import visible
+from gptcore.training import Progress
+
+
+def _uniform(vocab_size: int, span: tuple[float, float]) -> Spec:
+    loss = math.log(vocab_size)
+    return level(loss, span, f"uniform: ln {vocab_size:,} = {loss:.3f}")
+
+
+def loss_bars(results: dict[str, InitialLoss], other: str = "") -> Panel:
+    losses = [result.loss for result in results.values()]
+    first = next(iter(results.values()))
+    colours = [OTHER if n == other else MODEL if r.passed else FAIL for n, r in results.items()]
+    bars = {
+        "type": "bar", "x": list(range(len(losses))), "y": losses, "width": 0.55,
+        "text": [f"{r.verdict.value[0]} {r.loss:.3f}" for r in results.values()],
+        "textposition": "outside", "textfont": {"size": 16, "color": INK}, "cliponaxis": False,
+        "constraintext": "none", "marker": {"color": colours}, "hoverinfo": "skip",
+    }  # fmt: skip
+    span = (-0.6, len(losses) - 0.4)
+    return Panel(
+        [bars, _uniform(first.vocab_size, span)],
+        ticks(list(results)) | {"range": list(span), "tickangle": 0},
+        titled("loss", range=[0, 1.18 * max(*losses, first.expected)]),
+    )
+
+
+def initial_loss(result: InitialLoss, trained: bool = False) -> Chart:
+    counts, edges = np.histogram(result.logit_sample, bins=40)
+    spread = {
+        "type": "bar", "x": (edges[1:] + edges[:-1]) / 2, "y": counts / counts.sum(),
+        "marker": {"color": MODEL}, "hovertemplate": "%{x:.2f}: %{y:.1%}<extra></extra>",
+    }  # fmt: skip
+    bars, finding = loss_bars({"this model": result}), f"{result.verdict.value}. {result.summary}"
+    if trained:
+        bars.data[0] |= {"text": [f"{result.loss:.3f}"], "marker": {"color": MODEL}}
+        finding = (
+            f"These trained weights score {result.loss:.3f}, against {result.expected:.3f} for a "
+            "uniform guess. The check itself is for untrained weights."
+        )
+    y = titled("share of logits", tickformat=".0%")
+    panels = [
+        replace(bars, title="Loss on one batch"),
+        Panel([spread], titled("logit"), y, f"Spread of the logits: std {result.logit_std:.3f}"),
+    ]
+    data, layout = arrange(panels, (1, 2), 0.13, legend=True)
+    numbers = {"loss": [result.loss], "uniform": [result.expected], "logit_std": [result.logit_std]}
+    return Chart("initial-loss", finding, data, layout, lambda: numbers, (560, 280))
+
+
+def _finite(values: tuple[float, ...]) -> np.ndarray:
+    array = np.array(values, dtype=np.float32)
+    return np.where(np.isfinite(array), array, np.nan)
+
+
+def _batch_curve(result: Overfit, name: str, colour: str, dash: str = "solid") -> Spec:
+    losses = np.maximum(_finite(result.losses), 1e-7)
+    return line(np.arange(1, len(losses) + 1), losses, name, colour, dash)
+
+
+def batch_panel(result: Overfit, other: Overfit | None = None, other_name: str = "") -> Panel:
+    span = (0, result.steps)
+    data = [_uniform(result.vocab_size, span)]
+    if other:
+        data.append(_batch_curve(other, other_name, OTHER, "dashdot"))
+    if result.floor:
+        data.append(level(result.floor, span, f"floor: {result.floor:.4f}", "dot"))
+    data.append(_batch_curve(result, "the batch", MODEL))
+    seen = [v for r in (result, other) if r for v in r.losses if math.isfinite(v)]
+    low = math.log10(max(1e-7, min([result.floor or 0.01, *seen]))) - 0.2
+    high = math.log10(max([math.log(result.vocab_size), *seen])) + 0.2
+    y = titled("loss (log scale)", type="log", range=[low, high], dtick=max(1, (high - low) // 6))
+    return Panel(data, titled("step", range=list(span)), y | {"exponentformat": "e"})
+
+
+def unseen_panel(result: Overfit, other: Overfit | None = None, other_name: str = "") -> Panel:
+    span = (0, result.steps)
+    data = [_uniform(result.vocab_size, span)]
+    if other:
+        data.append(
+            line(other.unseen_steps, _finite(other.unseen_losses), other_name, OTHER, "dashdot")
+        )
+    data.append(line(result.unseen_steps, _finite(result.unseen_losses), "unseen batch", UNSEEN))
+    y = titled("loss", rangemode="tozero", exponentformat="e")
+    return Panel(data, titled("step", range=list(span)), y)
+
+
+def overfit_numbers(result: Overfit, run: str) -> list[tuple[object, ...]]:
+    unseen = dict(zip(result.unseen_steps, result.unseen_losses, strict=True))
+    return [(run, step, loss, unseen.get(step)) for step, loss in enumerate(result.losses, 1)]
+
+
+def overfit(result: Overfit, pinned: Overfit | None = None) -> Chart:
+    panels = [replace(batch_panel(result, pinned, "pinned"), title="The batch it trains on")]
+    if result.unseen:
+        panels.append(
+            replace(unseen_panel(result, pinned, "pinned"), title="A batch it never sees")
+        )
+    data, layout = arrange(panels, (3, 2)[: len(panels)], legend=True)
+    finding = f"{result.verdict.value}. {result.summary}"
+    if pinned and pinned.passed_at:
+        finding += f" Pinned: memorised by step {pinned.passed_at}."
+
+    def numbers() -> dict[str, object]:
+        rows = overfit_numbers(result, "current")
+        rows += overfit_numbers(pinned, "pinned") if pinned else []
+        return columns("run step loss unseen_loss", rows)
+
+    return Chart("overfit", finding, data, layout, numbers, (700, 280))
+
+
+def memorised_text(result: Overfit, vocabulary: Vocabulary) -> Chart:
+    """The start of both batches, each character shaded by the loss on predicting it."""
+    if not (result.memorised and result.unseen):
+        raise ValueError("The text is scored once a run with an unseen batch has finished.")
+    rows: list[str] = []
+    shades: list[np.ndarray] = []
+    cells: list[tuple[object, ...]] = []
+    headings = {}
+    for name, scored in (("Trained on", result.memorised), ("Unseen", result.unseen)):
+        headings[len(rows)] = f"<b>{name}: mean loss {format_loss(scored.loss)}</b>"
+        pieces = [
+            (vocabulary.decode(ids[start : start + 64].tolist()), losses[start : start + 64])
+            for ids, losses in zip(scored.targets, scored.token_losses, strict=True)
+            for start in range(0, len(ids), 64)
+        ][:4]
+        rows += ["", *(text for text, _ in pieces)]
+        shades += [np.empty(0), *(losses for _, losses in pieces)]
+        cells += [
+            (name, *c) for text, each in pieces for c in zip(visible(text), each, strict=True)
+        ]
+    high = 2 * math.log(result.vocab_size)
+    data = shaded_text(rows, shades, high, (PANEL, SURPRISE), 16)
+    data[0] |= {"showscale": True, "colorbar": colour_bar("loss on this character")}
+    data.append(words([-0.5] * 2, list(headings), list(headings.values()), "middle right", size=15))
+    width = max(map(len, rows))
+    x, y = HIDDEN | {"range": [-0.5, width - 0.5]}, HIDDEN | {"range": [len(rows) - 0.5, -0.5]}
+    data, layout = arrange([Panel(data, x, y)])
+    layout["margin"] = {"l": 4, "r": 72, "t": 4, "b": 4}
+    finding = (
+        f"After {len(result.losses)} steps, a character costs {format_loss(result.memorised.loss)} "
+        f"in the batch it trained on and {format_loss(result.unseen.loss)} in unseen text."
+    )
+    return Chart(
+        "memorised-text", finding, data, layout,
+        lambda: columns("batch character loss", cells), (max(380, 80 + 12 * width), 280),
+    )  # fmt: skip
+
+
+def training_panel(progress: Progress) -> Panel:
+    span = (0, progress.steps)
+    data = [
+        _uniform(progress.model.config.vocab_size, span),
+        level(progress.bigram_loss, span, f"bigram: {progress.bigram_loss:.3f}", "dot"),
+        line(np.arange(progress.step), _finite(progress.losses), "training", MODEL, width=1.5),
+        line(progress.val_steps, _finite(progress.val_losses), "validation", UNSEEN)
+        | {"mode": "lines+markers"},
+    ]
+    return Panel(data, titled("step", range=list(span)), titled("loss", rangemode="tozero"))
+
+
+def training(progress: Progress) -> Chart:
+    title = f"What it writes at step {progress.sample_step:,}"
+    panels = [
+        replace(training_panel(progress), title="Loss"),
+        text_panel(progress.sample, 34, 12, title),
+    ]
+    data, layout = arrange(panels, (5, 3), 0.04, legend=True)
+    loss, bigram = progress.val_losses[-1], progress.bigram_loss
+    if progress.final_loss is not None:
+        finding = f"After {progress.step:,} steps the validation loss is {progress.final_loss:.3f}"
+    elif progress.step:
+        finding = (
+            f"At step {progress.step:,} of {progress.steps:,} the validation loss is {loss:.2f}"
+        )
+    else:
+        finding = f"Before training, the validation loss is {loss:.2f}"
+    finding += f"; counting pairs of characters (a bigram model) scores {bigram:.3f}."
+
+    def numbers() -> dict[str, object]:
+        training = dict(enumerate(progress.losses))
+        validation = dict(zip(progress.val_steps, progress.val_losses, strict=True))
+        rows = [(i, training.get(i), validation.get(i)) for i in range(progress.step + 1)]
+        return columns("step training_loss validation_loss", rows)
+
+    return Chart("training", finding, data, layout, numbers, (900, 300))

@@ -1,0 +1,118 @@
+"""What the model expects next, and what it writes."""
+
+from collections.abc import Sequence
+
+from gptcore.corpus import Vocabulary
+from gptcore.figures.chart import Chart
+from gptcore.figures.parts import arrange, level, lines_panel, ticks, titled, words, wrapped
+from gptcore.figures.theme import ACTUAL, EDGE, INK, MODEL, MONO, MUTED, OTHER, Spec, glyphs
+from gptcore.sampling import Prediction
+from gptcore.text import visible
+
+
+def predictions(
+    prediction: Prediction,
+    vocabulary: Vocabulary,
+    pinned: Prediction | None = None,
+    marked: str = "true next",
+) -> Chart:
+    """Probabilities above their logits. `marked` names the role of `prediction.actual`."""
+    actual, uniform = prediction.actual, 1 / len(vocabulary)
+    extra = [*(pinned.top[:3] if pinned else ()), *([] if actual is None else [actual])]
+    tokens = list(dict.fromkeys([*prediction.top, *extra]))
+    places, count = list(range(len(tokens))), len(tokens)
+    sources = {"current": prediction} | ({"pinned": pinned} if pinned else {})
+    labelled = count * len(sources) <= 24
+
+    data: list[Spec] = []
+    for name, source in sources.items():
+        colours = [OTHER if name == "pinned" else ACTUAL if t == actual else MODEL for t in tokens]
+        marker = {"color": colours} | ({"pattern": {"shape": "/"}} if name == "pinned" else {})
+        bars = {"type": "bar", "name": name, "x": places, "marker": marker, "offsetgroup": name}
+        shares = [source.probabilities[token] for token in tokens]
+        text = {
+            "text": [f"{p:.3f}" for p in shares], "textposition": "outside",
+            "textfont": {"color": INK, "size": 14}, "cliponaxis": False,
+        }  # fmt: skip
+        data += [
+            bars | {"y": shares, "hovertemplate": "%{y:.4f}<extra></extra>"} | (text if labelled else {}),
+            bars | {"y": [source.logits[token] for token in tokens], "yaxis": "y2"}
+            | {"showlegend": False, "hovertemplate": "logit %{y:.3f}<extra></extra>"},
+        ]  # fmt: skip
+
+    highest = max(uniform, *(s.probabilities[t] for s in sources.values() for t in tokens))
+    notes = [(count - 0.4, uniform, f"uniform<br>1/{len(vocabulary):,}", "middle right", MUTED)]
+    if actual is not None:
+        height = max(uniform, *(s.probabilities[actual] for s in sources.values()))
+        notes.append(
+            (
+                tokens.index(actual),
+                height + 0.13 * highest,
+                f"<b>{marked}<br>▼</b>",
+                "top center",
+                INK,
+            )
+        )
+    xs, ys, texts, sides, inks = map(list, zip(*notes, strict=True))
+    data += [
+        level(uniform, (-0.6, count - 0.4), "") | {"showlegend": False},
+        words(xs, ys, texts, sides, color=inks) | {"showlegend": False},
+    ]
+
+    characters = vocabulary.decode(tokens)
+    axis = ticks(glyphs(characters), 20 if count <= 30 else 15, MONO) | {"tickangle": 0}
+    layout = {
+        "xaxis": titled("next character", **axis, anchor="y2", range=[-0.6, count - 0.4]),
+        "yaxis": titled("probability", domain=[0.3, 1], range=[0, 1.42 * highest], nticks=5),
+        "yaxis2": titled("logit", domain=[0, 0.23], nticks=4, zeroline=True, zerolinecolor=EDGE),
+        "margin": {"l": 64, "r": 60, "t": 30 if pinned else 8, "b": 56},
+        "showlegend": bool(pinned),
+    }
+
+    def numbers() -> dict[str, object]:
+        table: dict[str, object] = {
+            "character": list(visible(characters)),
+            "rank": [prediction.rank(token) for token in tokens],
+            marked.replace(" ", "_"): [token == actual for token in tokens],
+        }
+        for prefix, source in zip(("", "pinned_"), sources.values(), strict=False):
+            table[f"{prefix}logit"] = [source.logits[token] for token in tokens]
+            table[f"{prefix}probability"] = [source.probabilities[token] for token in tokens]
+        return table
+
+    width = max(380, min(920, 130 + 32 * count * len(sources)))
+    finding = _finding(prediction, vocabulary, marked)
+    return Chart("next-character", finding, data, layout, numbers, (width, 280))
+
+
+def _finding(prediction: Prediction, vocabulary: Vocabulary, marked: str) -> str:
+    def described(token: int) -> str:
+        return f"“{visible(vocabulary[token])}” ({prediction.probabilities[token]:.3f})"
+
+    seen = "…" * (len(prediction.seen) > 16) + visible(vocabulary.decode(prediction.seen[-16:]))
+    start = f"After “{seen}” the model favours {described(prediction.top[0])}"
+    if prediction.actual is None:
+        return f"{start}; a uniform guess gives each character {1 / len(vocabulary):.3g}."
+    rank = prediction.rank(prediction.actual)
+    if rank == 1:
+        return f"{start}, which is the {marked} character."
+    return f"{start}; the {marked} character, {described(prediction.actual)}, ranks {rank}."
+
+
+def generated_text(prompt: str, drawn: Sequence[int], vocabulary: Vocabulary) -> Chart:
+    written = vocabulary.decode(drawn)
+    # The largest type that fits, in as many columns as it takes.
+    for size, count, width, height in ((22, 1, 66, 10), (16, 2, 45, 15), (13, 3, 36, 20)):  # noqa: B007
+        lines = wrapped(prompt + written, width)
+        if len(lines) <= count * height:
+            break
+    else:
+        size, count, height = 14, 1, 19
+        lines = wrapped((prompt + written).replace("\n", "↵"), 104)[-height:]
+    panels = [lines_panel(lines[i * height :][:height], height, "", size) for i in range(count)]
+    data, layout = arrange(panels, gap=0.02)
+    layout["margin"] = {"l": 4, "r": 4, "t": 4, "b": 4}
+    shown = "…" * (len(prompt) > 24) + visible(prompt[-24:])
+    finding = f"From “{shown}” the model drew {len(written):,} characters, one at a time."
+    numbers = {"step": range(1, len(written) + 1), "character": list(visible(written))}
+    return Chart("generated-text", finding, data, layout, lambda: numbers, (920, 320))

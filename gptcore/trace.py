@@ -1,0 +1,117 @@
+"""Look inside one real forward pass, through the model's recording points."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from gptcore.config import require_whole
+from gptcore.model import GPT
+
+AXIS_NAMES = {
+    "B": "batch",
+    "T": "time",
+    "C": "width",
+    "4C": "4 × width",
+    "H": "heads",
+    "D": "head size",
+    "V": "vocabulary",
+}
+
+# Each recording point: its axes, and what has just happened.
+POINTS = {
+    "ids": ("B T", "one integer per character"),
+    "tokens": ("B T C", "each id looks up a row"),
+    "positions": ("T C", "broadcast over the batch"),
+    "sum": ("B T C", "tokens + positions"),
+    "input": ("B T C", "the stream arrives"),
+    "queries": ("B H T D", "what each position seeks"),
+    "keys": ("B H T D", "what each position holds"),
+    "values": ("B H T D", "what each position passes on"),
+    "scores": ("B H T T", "q · k / √D, future masked"),
+    "weights": ("B H T T", "softmax: rows sum to 1"),
+    "joined heads": ("B T C", "weights · v, side by side"),
+    "after attention": ("B T C", "projected, added to the stream"),
+    "widened": ("B T 4C", "linear, then GELU"),
+    "output": ("B T C", "narrowed, added to the stream"),
+    "final norm": ("B T C", "each vector rescaled"),
+    "logits": ("B T V", "a score per next character"),
+}
+_OUTSIDE_BLOCKS = ("ids", "tokens", "positions", "sum", "final norm", "logits")
+
+
+@dataclass(frozen=True)
+class Stage:
+    point: str
+    block: int | None  # counted from 1
+    shape: tuple[int, ...]
+
+    @property
+    def name(self) -> str:
+        return stage_name(self.point, self.block)
+
+    @property
+    def axes(self) -> list[str]:
+        return POINTS[self.point][0].split()
+
+    @property
+    def note(self) -> str:
+        return POINTS[self.point][1]
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    stages: tuple[Stage, ...]
+    kept: dict[str, NDArray[np.float32]]
+
+    def __getitem__(self, name: str) -> Stage:
+        return {stage.name: stage for stage in self.stages}[name]
+
+    def overview(self) -> list[Stage]:
+        return [s for s in self.stages if s.block is None or s.point == "output"]
+
+    def inside(self, block: int) -> list[Stage]:
+        require_whole("The block", block, 1, max(s.block or 0 for s in self.stages))
+        return [s for s in self.stages if s.block == block]
+
+
+def stage_name(point: str, block: int | None) -> str:
+    return point if block is None else f"block {block} {point}"
+
+
+def stage_names(n_layers: int) -> list[str]:
+    inside = [point for point in POINTS if point not in _OUTSIDE_BLOCKS]
+    blocks = [stage_name(point, b) for b in range(1, n_layers + 1) for point in inside]
+    return [*_OUTSIDE_BLOCKS[:4], *blocks, *_OUTSIDE_BLOCKS[4:]]
+
+
+@torch.inference_mode()
+def trace(model: GPT, ids: Tensor, keep: str | list[str] | None = None) -> Trace:
+    """Every stage's shape, and the values of the stages named in `keep`."""
+    wanted = [keep] if isinstance(keep, str) else keep or []
+    stages: list[Stage] = []
+    kept = {}
+    block = 0
+
+    def record(point: str, tensor: Tensor) -> None:
+        nonlocal block
+        block += point == "input"
+        stage = Stage(point, None if point in _OUTSIDE_BLOCKS else block, tuple(tensor.shape))
+        stages.append(stage)
+        if stage.name in wanted:
+            kept[stage.name] = tensor.detach().float().numpy().copy()
+
+    model(ids, record=record)
+    if missing := [name for name in wanted if name not in kept]:
+        raise ValueError(f"There is no stage called {missing[0]!r}.")
+    return Trace(tuple(stages), kept)
+
+
+def attention_maps(model: GPT, ids: Tensor) -> NDArray[np.float32]:
+    """Weights for one sequence as (layer, head, query, key), with NaN where the mask hides."""
+    names = [stage_name("weights", block + 1) for block in range(model.config.n_layers)]
+    maps = np.concatenate(list(trace(model, ids[None], names).kept.values()))
+    maps[..., model.mask(len(ids)).isinf().numpy()] = np.nan
+    return maps

@@ -1,0 +1,113 @@
+"""The encoder-decoder, taught the toy grammar."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from random import Random
+
+import numpy as np
+import safetensors.torch
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from gptcore import grammar
+from gptcore.assets import ASSETS
+from gptcore.checkpoint import assign_weights
+from gptcore.optimizers import AdamW
+from gptcore.seq2seq import PAD, EncoderDecoder
+from gptcore.step import Trainer
+from gptcore.training import schedule
+
+WIDTH, HEADS, STEPS = 32, 2, 800
+WEIGHTS_FILE = ASSETS / "weights" / "translator.safetensors"
+START, END = "‹start›", "‹end›"
+_SOURCE = ("‹pad›", *grammar.ENGLISH)
+_TARGET = ("‹pad›", START, END, *grammar.FRENCH)
+_LENGTH = grammar.MAX_WORDS + 1
+_NO_TARGET = -100  # cross_entropy skips these
+
+
+@dataclass(frozen=True, eq=False)
+class Translation:
+    english: tuple[str, ...]
+    french: tuple[str, ...]
+    weights: NDArray[np.float32]  # (heads, French word being written, English word)
+
+    @property
+    def correct(self) -> grammar.Pair | None:
+        return grammar.translate_by_rule(self.english)
+
+
+@dataclass(frozen=True)
+class Score:
+    sentences: int
+    exact: float
+    aligned: float  # content words whose head-averaged attention peaks on their English word
+
+
+def untrained(seed: int = 0) -> EncoderDecoder:
+    return EncoderDecoder(len(_SOURCE), len(_TARGET), _LENGTH, WIDTH, HEADS, seed).eval()
+
+
+@cache
+def shipped(trained: bool = True) -> EncoderDecoder:
+    """The shipped translator, or the weights it started from."""
+    model = untrained()
+    if trained:
+        assign_weights(model, safetensors.torch.load_file(WEIGHTS_FILE))
+    return model
+
+
+def train(seed: int = 0) -> EncoderDecoder:
+    model, rng = untrained(seed), Random(seed)
+    trainer = Trainer(model, [AdamW(model.parameters(), lr=1e-2)])
+    for step in range(STEPS):
+        pairs = grammar.sample(64, rng)
+        source = _encode([pair.english for pair in pairs], _SOURCE)
+        target = _encode([(START, *pair.french) for pair in pairs], _TARGET)
+        wanted = _encode([(*pair.french, END) for pair in pairs], _TARGET, _NO_TARGET)
+        trainer.step(source, target, targets=wanted, lr_scale=schedule(step, STEPS))
+    return model
+
+
+def translate(model: EncoderDecoder, sentence: str) -> Translation:
+    return translate_all(model, [grammar.words_of(sentence)])[0]
+
+
+@torch.inference_mode()
+def translate_all(model: EncoderDecoder, sentences: Sequence[tuple[str, ...]]) -> list[Translation]:
+    """Greedy decoding: the model reads its own earlier words, never the correct ones."""
+    source = _encode(sentences, _SOURCE)
+    written = _encode([(START,)] * len(sentences), _TARGET)
+    end = _TARGET.index(END)
+    seen: dict[str, Tensor] = {}
+    while written.size(1) <= _LENGTH and not (written == end).any(dim=1).all():
+        logits = model(source, written, seen.__setitem__)
+        written = torch.cat((written, logits[:, -1:].argmax(dim=-1)), dim=1)
+
+    translations = []
+    for english, ids, weights in zip(sentences, written.tolist(), seen["weights"], strict=True):
+        words = ids[1 : max(2, ids.index(end))] if end in ids else ids[1:]
+        french = tuple(_TARGET[i] for i in words)
+        translations.append(
+            Translation(english, french, weights[:, : len(french), : len(english)].numpy())
+        )
+    return translations
+
+
+def score(model: EncoderDecoder, sentences: int = 500, seed: int = 1) -> Score:
+    """Measured on distinct sentences that training never uses."""
+    pairs = list(dict.fromkeys(grammar.sample(3 * sentences, Random(seed), held_out=True)))
+    pairs = pairs[:sentences]
+    exact, aligned = [], []
+    for pair, result in zip(pairs, translate_all(model, [p.english for p in pairs]), strict=True):
+        exact.append(result.french == pair.french)
+        peaks = dict(enumerate(result.weights.mean(axis=0).argmax(axis=-1)))
+        aligned += [peaks.get(i) == at for i, at in enumerate(pair.origins) if pair.is_content(i)]
+    return Score(len(pairs), float(np.mean(exact)), float(np.mean(aligned)))
+
+
+def _encode(rows: Sequence[tuple[str, ...]], words: tuple[str, ...], fill: int = PAD) -> Tensor:
+    longest = max(map(len, rows))
+    return torch.tensor([[*map(words.index, row), *[fill] * (longest - len(row))] for row in rows])
