@@ -1,0 +1,15 @@
+"""Transformer Lab. Start it with `streamlit run app.py`."""
+
+import streamlit as st
+
+from pages.ui import server
+
+
+def main() -> None:
+    server.loaded.wait()
+    from pages.ui import navigation
+
+    navigation.show_current_page()
+
+
+app = st.App(main, lifespan=server.lifespan, routes=server.ROUTES, middleware=server.MIDDLEWARE)

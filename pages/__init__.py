@@ -1,0 +1,1 @@
+"""One short module per page, each with a `render(lab)` function."""

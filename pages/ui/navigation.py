@@ -1,0 +1,88 @@
+"""The pages in teaching order, and the layout they share."""
+
+from functools import cache
+from types import ModuleType
+
+import streamlit as st
+
+from gptcore.assets import ASSETS
+from pages import (
+    attention,
+    causality,
+    cross_attention,
+    debug,
+    model,
+    overfit,
+    predictions,
+    shapes,
+    train,
+)
+from pages.ui import controls, frame, lesson, link, sidebar
+
+PAGES: dict[str, ModuleType] = {
+    "Model": model,
+    "Shapes": shapes,
+    "Predictions": predictions,
+    "Causality": causality,
+    "Overfit": overfit,
+    "Train": train,
+    "Attention": attention,
+    "Cross-attention": cross_attention,
+    "Debug": debug,
+}
+
+
+@cache
+def _style() -> str:
+    return f"<style>{(ASSETS / 'style.css').read_text(encoding='utf-8')}</style>"
+
+
+def show_current_page() -> None:
+    st.set_page_config(page_title="Transformer Lab", layout="wide", initial_sidebar_state=264)
+    pages = [
+        st.Page(lambda: None, title=title, url_path=title.lower(), default=title == "Model")
+        for title in PAGES
+    ]
+    page = st.navigation(pages, position="top")
+    view = link.current()
+    view.begin(page.title)
+    lesson.put_below("")
+    presenting = view.read("present", False, controls.yes_or_no)
+    lab = sidebar.read_lab()
+    st.html(_style())
+
+    # The figure comes first: it is what the viewer is waiting for.
+    views, code = PAGES[page.title].VIEWS, None
+    with st.container(key="presentation" if presenting else "stage", gap="small"):
+        header = st.container(horizontal=True, vertical_alignment="center", key="header")
+        header.html(f"<h1>{page.title}</h1>", width="content")
+        with header:
+            labels = {name: label for name, (label, _) in views.items()}
+            chosen = controls.segments(
+                "View", labels, next(iter(views)), label_visibility="collapsed"
+            )
+        with frame.explaining_errors():
+            code = views[chosen][1](lab)
+
+    with header:
+        st.space("stretch")
+        if presenting:
+            _previous_and_next(pages, pages.index(page))
+            with st.popover("Settings"):
+                sidebar.show(lab)
+        toggle = {"present": not presenting}
+        st.button(
+            "Exit" if presenting else "Present", key="present", on_click=view.set, kwargs=toggle
+        )
+    if not presenting:
+        with st.sidebar:
+            sidebar.show(lab)
+        lesson.show(page.title, lab, code)
+    view.publish()
+
+
+def _previous_and_next(pages: list[st.Page], index: int) -> None:
+    # Presentation clickers send Page Up and Page Down.
+    for label, key, target in (("Previous", "PageUp", index - 1), ("Next", "PageDown", index + 1)):
+        if st.button(label, key=label.lower(), shortcut=key, disabled=not 0 <= target < len(pages)):
+            st.switch_page(pages[target])
