@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "GPT", "Corpus", "GPTConfig", "Vocabulary",
-    "checks", "faults", "figures", "load_model", "pretrained", "save_model", "training", "translator",
+    "checks", "faults", "figures", "load_model",
+    "pretrained", "save_model", "training", "translator",
 ]  # fmt: skip
 
 _HOMES = {

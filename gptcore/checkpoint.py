@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
@@ -105,7 +105,7 @@ def write_atomically(path: str | Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _digest(description: dict[str, object], weights: dict[str, Tensor]) -> str:
+def _digest(description: Mapping[str, object], weights: dict[str, Tensor]) -> str:
     digest = hashlib.sha256(json.dumps(description, sort_keys=True).encode())
     for name in sorted(weights):
         digest.update(name.encode())

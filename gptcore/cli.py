@@ -77,7 +77,8 @@ def room_notice(port: int) -> str:
     ]
     hosts = [a.address for a in found if not a.address.startswith("127.")] or [socket.gethostname()]
     addresses = "".join(f"\n    http://{host}:{port}" for host in hosts)
-    return f"  Share with the room:{addresses}\n  There is no login: anyone who can reach it can use it."
+    warning = "There is no login: anyone who can reach it can use it."
+    return f"  Share with the room:{addresses}\n  {warning}"
 
 
 def serve(options: argparse.Namespace) -> None:
@@ -99,7 +100,7 @@ def train(options: argparse.Namespace) -> None:
     import torch
     from tqdm import tqdm
 
-    from gptcore import GPT, Corpus, checkpoint, training
+    from gptcore import Corpus, checkpoint, training
     from gptcore.text import UnknownEncoding
 
     torch.set_num_threads(1)  # as in the dashboard: the training step shares out its own work
@@ -120,9 +121,9 @@ def train(options: argparse.Namespace) -> None:
     corpus.require_context(config.context)
     steps = training.STEPS if options.steps is None else options.steps
     require_whole("The number of steps", steps, 1)
-    model, began = GPT(config, options.seed), time.perf_counter()
+    began = time.perf_counter()
     with tqdm(total=steps, unit="step") as bar:
-        for progress in training.train_steps(model, corpus, steps, options.seed):
+        for progress in training.train_steps(config, corpus, steps, options.seed):
             bar.set_postfix_str(f"validation {progress.val_losses[-1]:.2f}", refresh=False)
             bar.update(progress.step - bar.n)
     checkpoint.save_model(progress.model, corpus.vocabulary, out)

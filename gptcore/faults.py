@@ -15,7 +15,6 @@ from gptcore.corpus import Corpus
 from gptcore.model import GPT, causal_mask, next_token_loss, open_mask
 from gptcore.step import STANDARD, Procedure
 
-
 Line = tuple[str, str]  # a function's name, and a line of its source
 
 

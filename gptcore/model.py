@@ -153,7 +153,7 @@ class GPT(nn.Module):
         if ids.ndim != 2 or ids.numel() == 0:
             raise ValueError(f"Expected ids of shape (batch, length), not {tuple(ids.shape)}.")
         T = ids.size(1)
-        if T > self.config.context:
+        if self.config.context < T:
             raise ValueError(f"The input has {T} tokens but the context is {self.config.context}.")
         record("ids", ids)  # (B, T)
 

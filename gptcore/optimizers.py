@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.optim.adamw import adamw
 
+from gptcore.cores import cores_for, spread
+
 
 class AdamW:
     """PyTorch's fused AdamW with its usual defaults.
@@ -55,7 +57,9 @@ class Muon:
     def step(self, scale: float = 1.0) -> None:
         gradient = torch.cat([_tiles(m.grad) for m in self.matrices if m.grad is not None])
         self.velocity.lerp_(gradient, 1 - self.momentum)
-        update = _orthogonalise(gradient.lerp_(self.velocity, self.momentum))
+        gradient.lerp_(self.velocity, self.momentum)
+        cores = cores_for(12 * gradient.numel() * gradient.size(-1))
+        update = torch.cat(list(spread(_orthogonalise, gradient.chunk(cores), cores)))
         lr, tiled = self.lr * scale, [_tiles(m) for m in self.matrices]
         for tiles, change in zip(tiled, update.split([len(t) for t in tiled]), strict=True):
             tiles.mul_(1 - lr * self.weight_decay).sub_(change, alpha=lr)

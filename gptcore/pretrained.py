@@ -12,7 +12,7 @@ from gptcore.config import GPTConfig
 from gptcore.corpus import Corpus, Vocabulary
 from gptcore.model import GPT
 
-STAGES = {"early": 20, "middle": 300, "final": 10_000}  # training steps
+STAGES = {"early": 20, "middle": 350, "final": 10_000}  # training steps
 
 
 def stage_file(stage: str) -> Path:
@@ -29,7 +29,7 @@ def rebuild() -> Iterator[str]:
     """Train and overwrite everything in assets/weights, reporting on each file."""
     corpus = Corpus.tiny_shakespeare()
     for stage, steps in STAGES.items():
-        result = training.train(GPT(GPTConfig()), corpus, steps)
+        result = training.train(GPTConfig(), corpus, steps)
         save_model(result.model, corpus.vocabulary, stage_file(stage))
         yield f"{stage}: {steps:,} steps, validation loss {result.final_loss:.3f}"
     model = translator.train()

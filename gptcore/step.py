@@ -1,19 +1,17 @@
 """One training step, shared by the overfit check, real training and the translator."""
 
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from math import ceil
 
 import torch
 from torch import Tensor, nn
 
 from gptcore.adapter import logits_of
+from gptcore.cores import cores_for, spread
 from gptcore.model import GPT, next_token_loss
 from gptcore.optimizers import AdamW, Muon
 
 ACTIVATIONS_AT_ONCE = 16_000_000
-_WORTH_SHARING = 40_000_000  # tokens × parameters; below this a second thread only adds overhead
-_second_core = ThreadPoolExecutor(thread_name_prefix="gradients")
 
 Gradients = Sequence[Tensor | None]
 
@@ -68,15 +66,12 @@ class Trainer:
             loss = self.procedure.loss(logits, targets[rows]) * (len(logits) / len(targets))
             return loss.item(), torch.autograd.grad(loss, self.parameters, allow_unused=True)
 
-        size, threads = self._plan(targets)
+        size, cores = self._plan(targets)
         pieces = [slice(start, start + size) for start in range(0, len(targets), size)]
         total = 0.0
-        for first in range(0, len(pieces), threads):
-            mine, *others = pieces[first : first + threads]
-            helped = [_second_core.submit(differentiate, rows) for rows in others]
-            for loss, gradients in [differentiate(mine), *(future.result() for future in helped)]:
-                total += loss
-                self._accumulate(gradients)
+        for loss, gradients in spread(differentiate, pieces, cores):
+            total += loss
+            self._accumulate(gradients)
         return total
 
     def _plan(self, targets: Tensor) -> tuple[int, int]:
@@ -84,10 +79,9 @@ class Trainer:
         if not isinstance(self.model, GPT):  # other models may not be safe to share
             return len(targets), 1
         config = self.model.config
-        work = targets.numel() * config.n_parameters
-        threads = 2 if torch.get_num_threads() == 1 and work >= _WORTH_SHARING else 1
+        cores = cores_for(targets.numel() * config.n_parameters)
         rounds = ceil(targets.numel() * config.activations_per_token / ACTIVATIONS_AT_ONCE / 2)
-        return ceil(len(targets) / (rounds * threads)), threads
+        return ceil(len(targets) / (rounds * cores)), cores
 
     def _accumulate(self, gradients: Gradients) -> None:
         for parameter, gradient in zip(self.parameters, gradients, strict=True):

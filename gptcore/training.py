@@ -11,15 +11,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gptcore.config import require_whole
+from gptcore.config import GPTConfig, require_whole
+from gptcore.cores import cores_for, spread
 from gptcore.corpus import Batch, Corpus
-from gptcore.model import GPT
+from gptcore.model import GPT, open_mask
 from gptcore.optimizers import AdamW, Muon
 from gptcore.sampling import Sampler, generate
 from gptcore.seeding import generator
-from gptcore.step import ACTIVATIONS_AT_ONCE, Trainer
+from gptcore.step import Trainer
 
-STEPS = 500
+STEPS = 350
 TOKENS_PER_STEP = 1024
 MAX_VALIDATION = 250_000  # characters; a longer split is sampled evenly
 _bigram_losses: WeakKeyDictionary[Corpus, float] = WeakKeyDictionary()
@@ -48,7 +49,24 @@ class Progress:
 
 def schedule(step: int, steps: int) -> float:
     """The share of the full learning rate: a short warm-up, a hold, then a line down to 0."""
-    return min((step + 1) / 8, 1.0, (steps - step) / (0.75 * steps))
+    return min((step + 1) / 8, 1.0, (steps - step) / (0.68 * steps))
+
+
+def initial_model(config: GPTConfig, seed: int = 0) -> GPT:
+    """The usual untrained weights, with a few columns given over to smooth waves of position.
+
+    From random position rows, "the previous character" must be learned separately at every
+    position. With waves it is one rotation, and training gets there about a fifth sooner.
+    """
+    model = GPT(config, seed)
+    tokens, positions = model.tokens.weight.detach(), model.positions.weight.detach()
+    pairs = max(2, config.d_model // 16) if config.d_model >= 8 else 0
+    angles = torch.arange(config.context)[:, None] * 1.25 * torch.logspace(0, -1.2, pairs)
+    positions.zero_()[:, : 2 * pairs] = (
+        2.5 * tokens.std() * torch.cat((angles.sin(), angles.cos()), 1)
+    )
+    tokens[:, : 2 * pairs] = 0
+    return model.eval()
 
 
 def recipe(model: GPT, steps: int) -> list[AdamW | Muon]:
@@ -57,45 +75,53 @@ def recipe(model: GPT, steps: int) -> list[AdamW | Muon]:
     pace = min(1.0, (STEPS / steps) ** 0.5)
     matrices = [p for p in model.blocks.parameters() if p.ndim == 2]
     # A rate suits the scale of its weights: tied tables start small, like the head.
-    head_rate = 0.012 * min(2.0, 64 / config.d_model)
+    head_rate = 0.016 * min(2.0, 64 / config.d_model)
     groups: list[tuple[list[Tensor], float]] = [
-        ([p for p in model.parameters() if p.ndim == 1], 0.012),
+        ([p for p in model.parameters() if p.ndim == 1], 0.02),
         ([model.head.weight], head_rate),
     ]
     if config.tie_weights:
         groups.append(([model.positions.weight], head_rate))
     else:
-        groups += [([model.tokens.weight], 0.08), ([model.positions.weight], 0.2)]
-    matrix_rate = 0.07 * min(1.0, (3 / config.n_layers) ** 0.5)
+        groups += [([model.tokens.weight], 0.08), ([model.positions.weight], 0.02)]
+    matrix_rate = 0.065 * min(1.0, (3 / config.n_layers) ** 0.5)
     return [
-        Muon(matrices, matrix_rate * pace, momentum=0.85, weight_decay=0.025),
+        Muon(matrices, matrix_rate * pace, momentum=0.83, weight_decay=0.025),
         *(AdamW(parameters, rate * pace, betas) for parameters, rate in groups),
     ]
 
 
 def train(
-    model: GPT, corpus: Corpus, steps: int = STEPS, seed: int = 0, sample_length: int = 0
+    config: GPTConfig,
+    corpus: Corpus,
+    steps: int = STEPS,
+    seed: int = 0,
+    *,
+    causal: bool = True,
+    sample_length: int = 0,
 ) -> Progress:
-    """Train a copy of the model; the result's `.model` is the trained one."""
-    return deque(train_steps(model, corpus, steps, seed, sample_length), maxlen=1)[0]
+    """Train a new model from scratch; it is the result's `.model`."""
+    run = train_steps(config, corpus, steps, seed, causal=causal, sample_length=sample_length)
+    return deque(run, maxlen=1)[0]
 
 
 def train_steps(
-    model: GPT, corpus: Corpus, steps: int = STEPS, seed: int = 0, sample_length: int = 0
+    config: GPTConfig,
+    corpus: Corpus,
+    steps: int = STEPS,
+    seed: int = 0,
+    *,
+    causal: bool = True,
+    sample_length: int = 0,
 ) -> Iterator[Progress]:
     """The same run, yielding often enough that a caller can stop it promptly."""
-    require_whole("The number of steps", steps, 1)
-    context = model.config.context
-    if corpus.vocab_size != model.config.vocab_size:
-        raise ValueError(
-            f"The text has {corpus.vocab_size} distinct characters "
-            f"but the model's vocabulary is {model.config.vocab_size}."
-        )
-    progress = starting_point(model, corpus, steps)
+    progress = starting_point(config, corpus, steps, seed)
     yield progress
-    model, rng = copy.deepcopy(model), generator(seed)
+    model, rng, context = copy.deepcopy(progress.model), generator(seed), config.context
+    if not causal:
+        model.mask = open_mask
     trainer = Trainer(model, recipe(model, steps))
-    look_every = max(1, steps // 20)
+    look_every = max(1, steps // 14)
 
     for step in range(1, steps + 1):
         x, y = corpus.draw("train", max(1, TOKENS_PER_STEP // context), context, rng)
@@ -105,7 +131,7 @@ def train_steps(
         progress = replace(progress, losses=(*progress.losses, loss))
         if step % look_every == 0 or step == steps:
             progress = _looked_at(progress, model, corpus)
-        if sample_length and (step % (4 * look_every) == 0 or step in (look_every, steps)):
+        if sample_length and (step % (3 * look_every) == 0 or step in (look_every, steps)):
             drawn = []
             for token in _sample(model, corpus, sample_length, seed):
                 drawn.append(token)
@@ -118,11 +144,20 @@ def train_steps(
     yield replace(progress, final_loss=final_loss)
 
 
-def starting_point(model: GPT, corpus: Corpus, steps: int = STEPS) -> Progress:
-    """Where a run begins: the untrained loss, and the bigram loss to beat."""
-    corpus.require_context(model.config.context)
-    loss = validation_loss(model, corpus, TOKENS_PER_STEP)
-    return Progress(steps, bigram_loss(corpus), model, val_steps=(0,), val_losses=(loss,))
+def starting_point(
+    config: GPTConfig, corpus: Corpus, steps: int = STEPS, seed: int = 0
+) -> Progress:
+    """Where a run begins: the untrained loss, the bigram loss to beat, and the text to learn."""
+    require_whole("The number of steps", steps, 1)
+    if corpus.vocab_size != config.vocab_size:
+        raise ValueError(
+            f"The text has {corpus.vocab_size} distinct characters "
+            f"but the config's vocab_size is {config.vocab_size}."
+        )
+    model = initial_model(config, seed)
+    loss = validation_loss(model, corpus, TOKENS_PER_STEP // 4)
+    opening = corpus.decode(corpus.ids[:300])
+    return Progress(steps, bigram_loss(corpus), model, (), (0,), (loss,), sample=opening)
 
 
 def _looked_at(progress: Progress, model: GPT, corpus: Corpus) -> Progress:
@@ -143,24 +178,27 @@ def validation_loss(model: GPT, corpus: Corpus, most: int = MAX_VALIDATION) -> f
     return deque(_running_loss(model, _validation_batches(model, corpus, most)), maxlen=1)[0]
 
 
-def _validation_batches(model: GPT, corpus: Corpus, most: int) -> Iterator[Batch]:
+def _validation_batches(model: GPT, corpus: Corpus, most: int) -> list[Batch]:
     context, ids = model.config.context, corpus.split("val")
     corpus.require_context(context)
     windows = ids.unfold(0, context + 1, context)
     stride = math.ceil(len(windows) / max(1, most // context))
-    rows = max(1, ACTIVATIONS_AT_ONCE // 2 // (context * model.config.activations_per_token))
+    rows = max(1, TOKENS_PER_STEP // context)
     batches = list(windows[::stride].split(rows))
     if stride == 1 and len(tail := ids[len(windows) * context :]) > 1:
         batches.append(tail[None])
-    return ((batch[:, :-1].long(), batch[:, 1:].long()) for batch in batches)
+    return [(batch[:, :-1].long(), batch[:, 1:].long()) for batch in batches]
 
 
-@torch.no_grad()
-def _running_loss(model: GPT, batches: Iterator[Batch]) -> Iterator[float]:
+def _running_loss(model: GPT, batches: list[Batch]) -> Iterator[float]:
+    @torch.no_grad()
+    def summed(batch: Batch) -> tuple[float, int]:
+        return model(*batch)[1].item() * batch[1].numel(), batch[1].numel()
+
     total, count = 0.0, 0
-    for x, y in batches:
-        total += model(x, y)[1].item() * y.numel()
-        count += y.numel()
+    cores = cores_for(batches[0][0].numel() * model.config.n_parameters)
+    for loss, tokens in spread(summed, batches, cores):
+        total, count = total + loss, count + tokens
         yield total / count
 
 

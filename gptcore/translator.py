@@ -19,7 +19,7 @@ from gptcore.seq2seq import PAD, EncoderDecoder
 from gptcore.step import Trainer
 from gptcore.training import schedule
 
-WIDTH, HEADS, STEPS = 32, 2, 800
+WIDTH, HEADS, STEPS = 32, 4, 800
 WEIGHTS_FILE = ASSETS / "weights" / "translator.safetensors"
 START, END = "‹start›", "‹end›"
 _SOURCE = ("‹pad›", *grammar.ENGLISH)

@@ -8,6 +8,8 @@ from pages.ui import controls, frame, link
 from pages.ui.cache import remembered
 from pages.ui.lab import Lab
 
+NO_WORD = "–"
+
 
 def _head(count: int) -> int | None:
     choices = {0: "Average"} | {head: f"Head {head}" for head in range(1, count + 1)}
@@ -22,27 +24,35 @@ def _sentence_builder(sentence: str) -> None:
     verbs = grammar.INTRANSITIVE | grammar.TRANSITIVE
     verb = next((word for word in words if word in verbs), None)
     split = words.index(verb) if verb else len(words)
-    kinds = {"article": grammar.ARTICLES, "quality": grammar.QUALITIES}
-    kinds |= {"colour": grammar.COLOURS}
-    built: list[str] = []
+    kinds = {
+        "article": list(grammar.ARTICLES),
+        "quality": [NO_WORD, *grammar.QUALITIES],
+        "colour": [NO_WORD, *grammar.COLOURS],
+        "noun": list(grammar.NOUNS),
+    }
+    chosen: dict[str, str] = {}
 
-    def choose(label: str, among: list[str], present: list[str]) -> str:
-        index = next((i for i, word in enumerate(among) if word in present), 0)
-        return st.selectbox(label, among, index, key=f"build {label}", width=124)
+    def rewrite(label: str) -> None:
+        chosen[label] = st.session_state[f"build {label}"]
+        if chosen["Verb"] not in grammar.TRANSITIVE:
+            chosen.update({f"Object {kind}": NO_WORD for kind in kinds})
+        link.current().set(sentence=" ".join(word for word in chosen.values() if word != NO_WORD))
+
+    def menu(label: str, among: list[str], present: list[str], off: bool = False) -> None:
+        key = f"build {label}"
+        chosen[label] = st.session_state[key] = next((w for w in among if w in present), among[0])
+        st.selectbox(
+            label, among, key=key, on_change=rewrite, args=(label,), width=120, disabled=off
+        )
 
     with builder:
-        for role, present in (("Subject", words[:split]), ("Object", words[split + 1 :])):
-            if role == "Object" and built[-1] not in grammar.TRANSITIVE:
-                break
-            with st.container(horizontal=True):
-                for kind, options in kinds.items():
-                    among = ["–"] * (kind != "article") + list(options)
-                    built.append(choose(f"{role} {kind}", among, present))
-                built.append(choose(f"{role} noun", list(grammar.NOUNS), present))
-            if role == "Subject":
-                built.append(choose("Verb", list(verbs), words))
-        chosen = {"sentence": " ".join(word for word in built if word != "–")}
-        st.button("Translate", type="primary", on_click=link.current().set, kwargs=chosen)
+        with st.container(horizontal=True):
+            for kind, among in kinds.items():
+                menu(f"Subject {kind}", among, words[:split])
+        menu("Verb", [NO_WORD, *verbs], words)
+        with st.container(horizontal=True):
+            for kind, among in kinds.items():
+                menu(f"Object {kind}", among, words[split + 1 :], verb not in grammar.TRANSITIVE)
 
 
 def translate(lab: Lab) -> str:
@@ -86,7 +96,8 @@ def random_vectors(lab: Lab) -> str:
     caption = f"Untrained, on random vectors · width {width}, heads {heads} · seed {seed}"
     frame.show(figures.cross_attention(result, head), caption, facts=facts)
     return (
-        f"result = random_cross_attention({width}, {heads}, {source}, {target}, {padding=}, {seed=})\n"
+        f"result = random_cross_attention({width}, {heads}, {source}, {target}, "
+        f"{padding=}, {seed=})\n"
         f"chart = figures.cross_attention(result, {head=})"
     )
 

@@ -109,7 +109,7 @@ def grid(lab: Lab) -> str:
     frame.live(draw)
     return (
         f"config = {lab.config!r}\n"
-        f"rows = [faults.examine(f, config, corpus, seed={lab.seed}) for f in faults.FAULTS.values()]\n"
+        f"rows = [faults.examine(f, config, corpus, {lab.seed}) for f in faults.FAULTS.values()]\n"
         "chart = figures.fault_grid(rows)"
     )
 
@@ -127,9 +127,9 @@ def leak(lab: Lab) -> str:
 
     frame.live(draw)
     return (
-        f"masked = GPT({lab.config!r}, seed={lab.seed})\n"
-        "models = masked, masked.with_mask(open_mask)\n"
-        f"runs = [training.train(m, corpus, {LEAK_STEPS}, {lab.seed}, sample_length=160) for m in models]\n"
+        f"config = {lab.config!r}\n"
+        f"runs = [\n    training.train(config, corpus, {LEAK_STEPS}, {lab.seed}, "
+        "causal=causal, sample_length=160)\n    for causal in (True, False)\n]\n"
         "chart = figures.leak_comparison(*runs)"
     )
 
@@ -145,7 +145,7 @@ def mystery(lab: Lab) -> str:
     case = view.read("case", 1, controls.in_range(0, 9999))
     fault = faults.mystery(case)
     with controls.row():
-        shown = [c for n, c in enumerate(CHECKS, 1) if controls.switch(c, False, name=f"check{n}")]
+        shown = [c for n, c in enumerate(CHECKS, 1) if controls.switch(c, n == 1, name=f"check{n}")]
         guess = controls.menu(
             "Name the fault", {"": "Not sure yet"} | TITLES, "", name="guess", width=230
         )

@@ -42,7 +42,8 @@ def _view(lab: Lab, as_text: bool) -> str:
         code += (
             f'x, y = corpus.batch("train", {batch}, {each.config.context}, seed=1)\n'
             f'unseen = corpus.batch("val", {batch}, {each.config.context}, seed=2)\n'
-            f"{prefix}result = checks.overfit({prefix}model, x, y, {steps}, lr={lr:g}, unseen=unseen)\n"
+            f"{prefix}result = checks.overfit({prefix}model, x, y, {steps}, "
+            f"lr={lr:g}, unseen=unseen)\n"
         )
     if as_text:
         return code + "chart = figures.memorised_text(result, corpus.vocabulary)"

@@ -10,7 +10,7 @@ from pages.ui.cache import remembered
 from pages.ui.lab import Lab, weights_of_run
 from pages.ui.server import queue
 
-STEP_CHOICES = [50, 100, 200, 300, 500, 1000, 2000, 5000, 10_000]
+STEP_CHOICES = [50, 100, 200, 350, 500, 1000, 2000, 5000, 10_000]
 
 
 def _start(lab: Lab, steps: int) -> None:
@@ -45,17 +45,18 @@ def curves(lab: Lab) -> str:
     if run is None:
         start = remembered(
             ("start", fresh.key),
-            lambda: training.starting_point(fresh.model, fresh.corpus),
+            lambda: training.starting_point(fresh.config, fresh.corpus, seed=fresh.seed),
             4 * fresh.config.n_parameters,
         )
         frame.show(figures.training(replace(start, steps=steps)), fresh.caption)
         return (
-            f"untrained = GPT({fresh.config!r}, seed={fresh.seed})\n"
-            f"chart = figures.training(training.starting_point(untrained, corpus, {steps}))"
+            f"config = {fresh.config!r}\n"
+            f"start = training.starting_point(config, corpus, {steps}, {fresh.seed})\n"
+            "chart = figures.training(start)"
         )
 
     if (run.config, run.seed, run.corpus) != (fresh.config, fresh.seed, fresh.text):
-        link.current().notes.append("This run has other settings than the sidebar: see its footer.")
+        link.current().notes.append("This run's settings, below, differ from the sidebar's.")
 
     def draw() -> None:
         status = run.ticket.status(wait=0.3)
@@ -63,12 +64,13 @@ def curves(lab: Lab) -> str:
         activity = work.activity(
             [(run.ticket, status)], progress.step if progress else 0, run.steps
         )
-        frame.show(progress and figures.training(progress), _lab_of(run).caption, activity=activity)
+        chart = figures.training(progress) if progress else None
+        frame.show(chart, _lab_of(run).caption, activity=activity)
 
     frame.live(draw)
     return (
-        f"untrained = GPT({run.config!r}, seed={run.seed})\n"
-        f"run = training.train(untrained, corpus, {run.steps}, seed={run.seed}, sample_length=160)\n"
+        f"config = {run.config!r}\n"
+        f"run = training.train(config, corpus, {run.steps}, seed={run.seed}, sample_length=160)\n"
         "chart = figures.training(run)"
     )
 

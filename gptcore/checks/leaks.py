@@ -90,7 +90,7 @@ class Influence(CheckResult):
     def summary(self) -> str:
         pairs = len(self.ids) * (len(self.ids) - 1) // 2
         return {
-            Verdict.PASS: f"A triangle: in all {pairs:,} pairs, no edit reaches an earlier position.",
+            Verdict.PASS: f"A triangle: in all {pairs:,} pairs, no edit reaches backwards.",
             Verdict.FAIL: f"Not a triangle: edits reach back in {self.leaks:,} of {pairs:,} pairs.",
             Verdict.RUNNING: f"No leak in the first {len(self.changes)} of {len(self.ids)} edits.",
             Verdict.INCONCLUSIVE: "This proves nothing: it takes two positions and a change.",

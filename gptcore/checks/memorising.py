@@ -68,7 +68,8 @@ class Overfit(CheckResult):
     @property
     def unseen_too_good(self) -> bool:
         """Memorising one batch should not halve the loss on other text."""
-        return bool(self.unseen_losses) and self.unseen_losses[-1] < self.unseen_losses[0] / 2
+        unseen = self.unseen_losses
+        return bool(unseen) and unseen[-1] < min(unseen[0], math.log(self.vocab_size)) / 2
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -85,7 +86,7 @@ class Overfit(CheckResult):
         if self.frozen_share > 0.5:
             return "frozen"
         earlier = losses[2 * len(losses) // 3]
-        flat = earlier - recent < 0.03 * (earlier - self.floor)
+        flat = earlier - recent < 0.1 * (earlier - self.floor)
         return "stuck" if flat and len(losses) >= 100 else "unfinished"
 
     @property
@@ -99,15 +100,20 @@ class Overfit(CheckResult):
     def summary(self) -> str:
         step, first, last = len(self.losses), self.losses[0], self.losses[-1]
         if self.overflowed:
-            return f"Diverged: the loss became NaN or infinite at step {step}. Lower the learning rate."
+            return (
+                f"Diverged: the loss became NaN or infinite at step {step}. "
+                "Lower the learning rate."
+            )
         now = f"{format_loss(last)} at step {step}"
         return {
-            "running": f"Training: the loss went from {first:.3f} to {now}; the goal is {self.goal:.2f}.",
+            "running": f"Training: the loss went from {first:.3f} to {now}; "
+            f"the goal is {self.goal:.2f}.",
             "memorised": f"Memorised by step {self.passed_at}: from {first:.3f} to {now}.",
             "diverged": f"Diverged: from {first:.3f}, the loss climbed to {now}. "
             "The updates are too large.",
-            "frozen": f"Not memorised: {now}, and {self.frozen_share:.0%} of the weights never changed.",
-            "stuck": f"Not memorised: flat at {now}. Too small a model, "
+            "frozen": f"Not memorised: {now}, "
+            f"and {self.frozen_share:.0%} of the weights never changed.",
+            "stuck": f"Not memorised: nearly flat at {now}. Too small a model, "
             "a poor learning rate, or a bug in the loss.",
             "unfinished": f"Not memorised yet: {now}. The model is too small or had too few steps.",
         }[self.outcome] + self._unseen_remark

@@ -79,8 +79,8 @@ def _overview(maps: Weights, high: float, layer: int, head: int) -> Panel:
     cell, half = 1 / pitch, side / pitch / 2
     first = 1 - half + cell / 2
     z = mosaic.reshape(layers * pitch, heads * pitch)
-    data = [heatmap(z, high, x0=first, dx=cell, y0=first, dy=cell, meta="overview", hovertemplate="",
-                    hoverinfo="none", hoverongaps=True)]  # fmt: skip
+    silent = {"hovertemplate": "", "hoverinfo": "none", "hoverongaps": True, "meta": "overview"}
+    data = [heatmap(z, high, x0=first, dx=cell, y0=first, dy=cell) | silent]
     if np.isnan(maps[0, 0]).any():
         corners = [(cell - half, -half), (half, -half), (half, half - cell)]
         places = [(h + 1, n + 1) for h in range(heads) for n in range(layers)]
@@ -200,7 +200,7 @@ def cross_attention(result: RandomCrossAttention, head: int | None = None) -> Ch
     layout["margin"] = {"l": 56, "r": 84, "t": 28 if result.padding else 4, "b": 48}
     finding = (
         f"Untrained: {targets} target rows each share out a total of {sums.mean():.3f} over "
-        f"{real} source columns. The pattern is noise; the shapes are the lesson."
+        f"{real} source columns. The pattern is noise."
     )
     numbers: Spec = {"target": range(targets)}
     numbers |= {f"source_{i}": column for i, column in enumerate(weights.T)} | {"row_sum": sums}
@@ -212,7 +212,8 @@ def translation(
 ) -> Chart:
     """The model's own translation, optionally beside the untrained model's attempt."""
     stages = ({"Before training": before} if before else {}) | {"After training": result}
-    panels, rows = [], []
+    panels: list[Panel] = []
+    rows = []
     for name, stage in stages.items():
         weights, which = _one_or_mean(stage.weights, head)
         panel = _grid(weights, [plain(w) for w in stage.french], stage.english, 1)

@@ -155,8 +155,10 @@ def leak_comparison(masked: Progress, leaky: Progress) -> Chart:
     ]
     panels = [
         replace(scale, data=[*scale.data[:2], *curves], title="Validation loss"),
-        text_panel(masked.sample, 26, 12, "Written with the mask", 14),
-        text_panel(leaky.sample, 26, 12, "Written without it", 14),
+        *(
+            text_panel(run.sample if run.sample_step else "…", 26, 12, f"Written {name}", 14)
+            for name, run in runs.items()
+        ),
     ]
     data, layout = arrange(panels, (4, 3, 3), 0.035, legend=True)
     good, too_good = masked.val_losses[-1], leaky.val_losses[-1]

@@ -185,7 +185,8 @@ def training_panel(progress: Progress) -> Panel:
 
 
 def training(progress: Progress) -> Chart:
-    title = f"What it writes at step {progress.sample_step:,}"
+    step = progress.sample_step
+    title = f"What it writes at step {step:,}" if step else "The text it learns from"
     panels = [
         replace(training_panel(progress), title="Loss"),
         text_panel(progress.sample, 34, 12, title),

@@ -108,12 +108,13 @@ def colour_bar(title: str, **extra: Any) -> Spec:
 
 def hatched(polygons: Sequence[Sequence[tuple[float, float]]], name: str) -> Spec:
     """Hatching marks what a mask hides, which no shade could be mistaken for."""
+    inks = {"fgcolor": EDGE, "bgcolor": PAPER}
     points = [p for polygon in polygons for p in (*polygon, polygon[0], (None, None))]
     return {
         "type": "scatter", "mode": "lines", "name": name, "hoverinfo": "skip",
         "x": [x for x, _ in points], "y": [y for _, y in points], "line": {"width": 0},
         "fill": "toself",
-        "fillpattern": {"shape": "/", "size": 7, "solidity": 0.15, "fgcolor": EDGE, "bgcolor": PAPER},
+        "fillpattern": {"shape": "/", "size": 7, "solidity": 0.15} | inks,
     }  # fmt: skip
 
 

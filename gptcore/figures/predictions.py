@@ -22,28 +22,39 @@ def predictions(
     tokens = list(dict.fromkeys([*prediction.top, *extra]))
     places, count = list(range(len(tokens))), len(tokens)
     sources = {"current": prediction} | ({"pinned": pinned} if pinned else {})
-    labelled = count * len(sources) <= 24
+    labelled = count * len(sources) <= 28
+
+    highest = max(uniform, *(s.probabilities[t] for s in sources.values() for t in tokens))
+
+    def label_height(share: float) -> float:
+        """Just above the bar, or above the uniform line where that would cross the label."""
+        return (uniform if 0 < uniform - share < 0.16 * highest else share) + 0.015 * highest
 
     data: list[Spec] = []
-    for name, source in sources.items():
+    for index, (name, source) in enumerate(sources.items()):
         colours = [OTHER if name == "pinned" else ACTUAL if t == actual else MODEL for t in tokens]
         marker = {"color": colours} | ({"pattern": {"shape": "/"}} if name == "pinned" else {})
         bars = {"type": "bar", "name": name, "x": places, "marker": marker, "offsetgroup": name}
-        shares = [source.probabilities[token] for token in tokens]
-        text = {
-            "text": [f"{p:.3f}" for p in shares], "textposition": "outside",
-            "textfont": {"color": INK, "size": 14}, "cliponaxis": False,
-        }  # fmt: skip
+        shares, logits = ([row[t] for t in tokens] for row in (source.probabilities, source.logits))
         data += [
-            bars | {"y": shares, "hovertemplate": "%{y:.4f}<extra></extra>"} | (text if labelled else {}),
-            bars | {"y": [source.logits[token] for token in tokens], "yaxis": "y2"}
-            | {"showlegend": False, "hovertemplate": "logit %{y:.3f}<extra></extra>"},
-        ]  # fmt: skip
+            bars | {"y": shares, "hovertemplate": "%{y:.4f}<extra></extra>"},
+            bars
+            | {
+                "y": logits,
+                "yaxis": "y2",
+                "showlegend": False,
+                "hovertemplate": "%{y:.3f}<extra></extra>",
+            },
+        ]
+        if labelled:
+            across = [place + (0.4 * index - 0.2 if pinned else 0) for place in places]
+            text = [f"{share:.3f}".removeprefix("0" * bool(pinned)) for share in shares]
+            labels = words(across, list(map(label_height, shares)), text, "top center")
+            data.append(labels | {"showlegend": False})
 
-    highest = max(uniform, *(s.probabilities[t] for s in sources.values() for t in tokens))
     notes = [(count - 0.4, uniform, f"uniform<br>1/{len(vocabulary):,}", "middle right", MUTED)]
     if actual is not None:
-        height = max(uniform, *(s.probabilities[actual] for s in sources.values()))
+        height = max(label_height(s.probabilities[actual]) for s in sources.values())
         notes.append(
             (
                 tokens.index(actual),
@@ -60,7 +71,7 @@ def predictions(
     ]
 
     characters = vocabulary.decode(tokens)
-    axis = ticks(glyphs(characters), 20 if count <= 30 else 15, MONO) | {"tickangle": 0}
+    axis: Spec = ticks(glyphs(characters), 20 if count <= 30 else 15, MONO) | {"tickangle": 0}
     layout = {
         "xaxis": titled("next character", **axis, anchor="y2", range=[-0.6, count - 0.4]),
         "yaxis": titled("probability", domain=[0.3, 1], range=[0, 1.42 * highest], nticks=5),
@@ -80,7 +91,7 @@ def predictions(
             table[f"{prefix}probability"] = [source.probabilities[token] for token in tokens]
         return table
 
-    width = max(380, min(920, 130 + 32 * count * len(sources)))
+    width = max(380, min(920, 130 + 38 * count * len(sources)))
     finding = _finding(prediction, vocabulary, marked)
     return Chart("next-character", finding, data, layout, numbers, (width, 280))
 

@@ -41,7 +41,7 @@ def shapes(trace: Trace, block: int | None = None) -> Chart:
         if per_row <= 5 or stage.point == "positions":
             canvas.label((x, top + 134), note, 13, INK if stage.point == "positions" else MUTED)
         if index + 1 < len(stages):
-            joint = {"positions": "+", "sum": "=", "keys": ",", "values": ","}
+            joint = {"positions": "+", "sum": "=", "keys": "&#38;", "values": "&#38;"}
             edge = min(x + pitch / 2, WIDTH - 10)
             if symbol := joint.get(stages[index + 1].point):
                 canvas.label((edge, top + 62), symbol, 22, MUTED)

@@ -69,6 +69,7 @@ _AXIS_STYLE = {
     "linecolor": EDGE,
     "zeroline": False,
     "fixedrange": True,
+    "ticklabelstandoff": 3,
     "title": {"font": {"size": 14, "color": MUTED}, "standoff": 8},
 }
 BASE_LAYOUT: Spec = {

@@ -25,7 +25,7 @@ def nearest_of(options: Sequence[N], reason: str) -> Callable[[str], N]:
             raise ValueError(reason)
         if isinstance(options, range):  # may be far too long to search
             place = round((number - options.start) / options.step)
-            best = options[max(0, min(place, len(options) - 1))]
+            best: Any = options[max(0, min(place, len(options) - 1))]
         else:
             best = min(options, key=lambda option: abs(option - number))
         if best != number:
@@ -61,6 +61,7 @@ def bound(
     widget: Callable[..., Any],
     label: str,
     value: T,
+    *,
     name: str = "",
     resets: Sequence[str] = (),
     **options: Any,
@@ -88,13 +89,13 @@ def _setting(
     **options: Any,
 ) -> T:
     value = link.current().read(name or label.lower(), default, parse)
-    return bound(widget, label, value, name, **options)
+    return bound(widget, label, value, name=name, **options)
 
 
 def slider(
     label: str, low: int, high: int, default: int, step: int = 1, why: str = "", **options: Any
 ) -> int:
-    limits = {"min_value": low, "max_value": max(high, low + step), "step": step}
+    limits: dict[str, Any] = {"min_value": low, "max_value": max(high, low + step), "step": step}
     parse = in_range(low, high, step, why)
     return _setting(st.slider, label, default, parse, disabled=high == low, **limits, **options)
 
@@ -108,7 +109,7 @@ def scale(label: str, steps: Sequence[N], default: N, **options: Any) -> N:
 
 
 def number(label: str, low: int, high: int, default: int, **options: Any) -> int:
-    limits = {"min_value": low, "max_value": high, "width": 130} | options
+    limits: dict[str, Any] = {"min_value": low, "max_value": high, "width": 130} | options
     return _setting(st.number_input, label, default, in_range(low, high), **limits)
 
 
@@ -117,12 +118,16 @@ def switch(label: str, default: bool, **options: Any) -> bool:
 
 
 def menu(label: str, choices: Mapping[T, str], default: T, **options: Any) -> T:
-    listed = {"options": list(choices), "format_func": choices.get}
+    listed: dict[str, Any] = {"options": list(choices), "format_func": choices.get}
     return _setting(st.selectbox, label, default, one_of(choices), **listed, **options)
 
 
 def segments(label: str, choices: Mapping[T, str], default: T, **options: Any) -> T:
-    listed = {"options": list(choices), "format_func": choices.get, "required": True}
+    listed: dict[str, Any] = {
+        "options": list(choices),
+        "format_func": choices.get,
+        "required": True,
+    }
     return _setting(st.segmented_control, label, default, one_of(choices), **listed, **options)
 
 

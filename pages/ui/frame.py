@@ -71,7 +71,7 @@ def show(
     *,
     facts: Sequence[Fact] = (),
     strip: Strip | None = None,
-    activity: Activity = Activity(),  # noqa: B008
+    activity: Activity = Activity(),
     on_pick: Handler | None = None,
     pinned: str = "",
 ) -> None:

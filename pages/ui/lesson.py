@@ -15,7 +15,8 @@ from gptcore.assets import ASSETS
 from pages.ui.lab import Lab
 
 _IMPORTS = {
-    "gptcore": "GPT Corpus GPTConfig checks faults figures load_model pretrained training translator",
+    "gptcore": "GPT Corpus GPTConfig checks faults figures load_model "
+    "pretrained training translator",
     "gptcore.model": "open_mask",
     "gptcore.sampling": "Sampler generate predict",
     "gptcore.seq2seq": "random_cross_attention",

@@ -44,7 +44,7 @@ def _load() -> None:
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     # Streamlit would ask a web service for our public address when it refuses a foreign origin.
-    net_util.get_external_ip = lambda: None
+    net_util.get_external_ip = lambda: None  # type: ignore[assignment]
     loaded.clear()
     threading.Thread(target=_load).start()  # torch loads while the browser fetches the page
     if not st.get_option("server.headless"):

@@ -101,7 +101,11 @@ def show(lab: Lab) -> None:
 
     architecture = partial(controls.bound, disabled=locked)
     for label, allowed in (("Width", WIDTHS), ("Layers", LAYERS), ("Context", CONTEXTS)):
-        limits = {"min_value": allowed[0], "max_value": allowed[-1], "step": allowed.step}
+        limits: dict[str, Any] = {
+            "min_value": allowed[0],
+            "max_value": allowed[-1],
+            "step": allowed.step,
+        }
         architecture(st.slider, label, lab.settings[label.lower()], **limits)
     with st.container(horizontal=True, vertical_alignment="bottom", key="small-settings"):
         architecture(

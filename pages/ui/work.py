@@ -15,7 +15,7 @@ from pages.ui.lab import Lab
 from pages.ui.server import queue
 
 T = TypeVar("T")
-_LARGE_STEP = 10**9  # parameters × tokens: about a tenth of a second
+_LARGE_STEP = 2 * 10**9  # about a tenth of a second
 
 
 def inference(lab: Lab, key: Hashable, start: Callable[[], Iterator[T]]) -> Request[T]:
@@ -26,7 +26,9 @@ def inference(lab: Lab, key: Hashable, start: Callable[[], Iterator[T]]) -> Requ
 def _training(
     config: GPTConfig, tokens: int, key: Hashable, start: Callable[[], Iterator[T]], result: int
 ) -> Request[T]:
-    large = config.n_parameters * tokens > _LARGE_STEP or config.n_parameters > 2 * 10**6
+    # Many heads on a long context are slow with few parameters, so activations count too.
+    cost = tokens * (config.n_parameters + 60 * config.activations_per_token)
+    large = cost > _LARGE_STEP or config.n_parameters > 2 * 10**6
     # The original, its copy, the gradients and two running averages.
     return Request(key, start, "large" if large else "small", 20 * config.n_parameters, result)
 
@@ -49,7 +51,9 @@ def overfit(
 
 def train(lab: Lab, steps: int, causal: bool = True) -> Request[training.Progress]:
     def start() -> Iterator[training.Progress]:
-        return training.train_steps(lab.masked(causal), lab.corpus, steps, lab.seed, 160)
+        return training.train_steps(
+            lab.config, lab.corpus, steps, lab.seed, causal=causal, sample_length=160
+        )
 
     lab.corpus.require_context(lab.config.context)
     key, result = ("train", lab.key, steps, causal), 4 * lab.config.n_parameters + 500_000
