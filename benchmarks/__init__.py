@@ -1,0 +1,1 @@
+"""Ratios against plain baselines, measured side by side. Run `python -m benchmarks`."""

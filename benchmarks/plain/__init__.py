@@ -1,0 +1,1 @@
+"""The baselines: what a capable programmer would write first, with nothing tuned or slowed."""

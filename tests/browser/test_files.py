@@ -1,0 +1,74 @@
+"""Files in and out."""
+
+import io
+import re
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from gptcore.checkpoint import model_from_bytes
+from tests.browser.actions import caption, download, finding, go, press, settle, upload
+from tests.pages.test_pages import TINY, VIEWS
+
+MARKUP = "<b>é</b> **1** $x$ =A1 ![a](b)"
+TEXT = f"{MARKUP}\r\n" * 40
+
+
+def test_every_figure_exports_on_white_from_a_dark_page(viewer, server):
+    page = viewer("", color_scheme="dark")
+    for view in VIEWS:
+        page.goto(f"{server.url}/{view}&{TINY}")
+        settle(page)
+        name, png = download(page, "PNG")
+        image = Image.open(io.BytesIO(png)).convert("RGB")
+        assert (image.size, name[-4:]) == ((1920, 1080), ".png"), view
+        edges = [(0, 0, 1920, 8), (0, 1072, 1920, 1080), (0, 0, 8, 1080), (1912, 0, 1920, 1080)]
+        assert all(image.crop(edge).getextrema() == ((255, 255),) * 3 for edge in edges), view
+
+        drawing = ElementTree.fromstring(download(page, "SVG")[1])
+        words = "".join("".join(drawing.itertext()).split())
+        for shown in (finding(page), caption(page)):
+            assert "".join(shown.inner_text().split()) in words, view
+        assert len(pd.read_csv(io.BytesIO(download(page, "CSV")[1]))), view
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_your_own_text_stays_text_and_stays_yours(viewer, encoding):
+    page = viewer("predictions")
+    upload(page, TEXT.encode(encoding), "<i>mine.txt")
+    if encoding == "cp1252":
+        expect(page.locator(".lab-error")).to_contain_text("not UTF-8")
+        page.get_by_role("combobox", name="Encoding").click()
+        page.get_by_role("option", name="Windows-1252").click()
+    expect(page.locator(".lab-preview")).to_contain_text(MARKUP)
+    press(page, "Use this file")
+    expect(caption(page)).to_contain_text("<i>mine.txt")
+    page.get_by_label("Text", exact=True).fill(MARKUP[:16])
+    expect(finding(page)).to_contain_text("“<b>é</b>␣**1**␣$”")
+    go(page, "Attention")
+    expect(page.locator(".lab-plot .x2tick text")).to_have_text(list("<b>é</b>␣**1**␣$"))
+    expect(page).to_have_url(re.compile("corpus=own"))
+    page.reload()
+    expect(caption(page)).to_contain_text("<i>mine.txt")
+    expect(caption(viewer("?corpus=own"))).to_contain_text("Tiny Shakespeare")
+
+
+def test_saving_and_opening_a_model(viewer):
+    page = viewer(f"train?{TINY}&tied=true&steps=50")
+    press(page, "Start training")
+    expect(finding(page)).to_contain_text("After 50 steps")
+    _, saved = download(page, "Save")
+    assert model_from_bytes(saved)[0].config.tie_weights
+
+    page = viewer("?weights=final")
+    upload(page, saved[:-9], "cut.safetensors", "Save or open a model")
+    expect(page.locator(".lab-error")).to_contain_text("damaged")
+    expect(caption(page)).to_contain_text("Trained 10,000 steps")
+    page.keyboard.press("Escape")
+    upload(page, saved, "run.safetensors", "Save or open a model")
+    expect(caption(page)).to_contain_text(
+        "File run.safetensors · width 16, layers 1, heads 2, context 8, tied"
+    )

@@ -1,0 +1,63 @@
+"""Every view in Chromium: drawn whole, with no label cut off or lying on another."""
+
+import pytest
+
+from tests.browser.actions import finding, settle
+from tests.pages.test_pages import TINY, VIEWS
+
+LARGEST = "width=256&layers=8&heads=16&context=128&tied=true"
+TRAINS = ("overfit", "debug")
+
+PROBLEMS = """(wholeScreen) => {
+    const room = document.querySelector('.lab-room').getBoundingClientRect(), problems = [];
+    const labels = [...document.querySelectorAll('.lab-plot text')]
+        .map((node) => ({
+            text: node.textContent,
+            box: node.getBoundingClientRect(),
+            slanted: String(node.getAttribute('transform')).includes('rotate(-30'),
+        }))
+        .filter(({text, box}) => text.trim() && box.width);
+    labels.forEach(({text, box, slanted}, i) => {
+        const beyond = Math.max(
+            room.left - box.left, box.right - room.right,
+            room.top - box.top, box.bottom - room.bottom);
+        if (beyond > 2) problems.push(`cut off: ${text}`);
+        for (const other of labels.slice(i + 1)) {
+            const shared = (low, high) =>
+                Math.min(box[high], other.box[high]) - Math.max(box[low], other.box[low]);
+            const across = shared('left', 'right'), down = shared('top', 'bottom');
+            // A line of text is taller than its letters.
+            if (!slanted && across > 2 && down > 0.3 * Math.min(box.height, other.box.height))
+                problems.push(`overlap: ${text} / ${other.text}`);
+        }
+    });
+    if (labels.length < 2) problems.push('nothing drawn');
+    if (room.right > innerWidth) problems.push('wider than the screen');
+    const footer = document.querySelector('.lab-footer').getBoundingClientRect();
+    if (wholeScreen && footer.bottom > innerHeight) problems.push('needs scrolling');
+    return problems;
+}"""
+
+
+@pytest.mark.parametrize(
+    ("settings", "options"),
+    [
+        ("", {}),
+        ("present=true", {"color_scheme": "dark"}),
+        (TINY, {}),
+        (LARGEST, {}),
+        ("", {"size": (390, 844)}),
+    ],
+    ids=["reference", "presenting in the dark", "smallest", "largest", "phone"],
+)
+def test_every_view_fits(viewer, server, settings, options):
+    page, problems = viewer("", **options), {}
+    for view in VIEWS:
+        if settings == LARGEST and view.startswith(TRAINS):  # minutes of training, same layout
+            continue
+        page.goto(f"{server.url}/{view}&{settings}")
+        settle(page)
+        assert finding(page).inner_text()
+        if found := page.evaluate(PROBLEMS, "size" not in options):
+            problems[view] = found[:4]
+    assert not problems
