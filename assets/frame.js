@@ -90,9 +90,12 @@ class Frame {
     this.last[name] = text;
   }
 
-  update(component) {
-    this.component = component;
-    const data = (this.data = JSON.parse(new TextDecoder().decode(component.data)));
+  // Each update comes twice, by pages/ui/express.py and by Streamlit. The first to arrive is drawn.
+  update(data) {
+    const repeated = data.line === this.data?.line && data.serial <= this.data.serial;
+    if (repeated) return this.drawFigure(); // the theme may have changed
+    if (data.line !== this.data?.line) this.listen(data.line);
+    this.data = data;
     const action = (name) => button(name, () => this.send({ action: name }));
     this.finding.textContent = this.room.ariaLabel = data.finding;
     this.caption.textContent = this.caption.title = data.caption;
@@ -115,10 +118,20 @@ class Frame {
       ),
     );
     this.drawStrip(data.strip);
-    if (data.download) this.whenChanged("download", data.download.id, () => download(data.download));
+    if (data.download) download(data.download);
     this.drawFigure();
     clearTimeout(this.timer);
-    if (data.poll) this.timer = setTimeout(() => component.setTriggerValue("tick", true), data.poll[0]);
+    if (data.poll) this.timer = setTimeout(() => this.component.setTriggerValue("tick", true), data.poll);
+  }
+
+  listen(secret) {
+    this.line?.close();
+    const line = (this.line = new WebSocket(new URL("express", import.meta.url.replace(/^http/, "ws"))));
+    line.onopen = () => line.send(secret);
+    line.onmessage = (message) => {
+      const data = JSON.parse(message.data);
+      if (String(data.view) === String(this.data.view)) this.update(data);
+    };
   }
 
   drawStrip(strip) {
@@ -183,6 +196,7 @@ class Frame {
   destroy() {
     clearTimeout(this.timer);
     this.resizes.disconnect();
+    this.line?.close();
     window.Plotly?.purge(this.plot);
     this.frame.remove();
   }
@@ -191,7 +205,8 @@ class Frame {
 export default function (component) {
   const parent = component.parentElement;
   if (!frames.has(parent)) frames.set(parent, new Frame(parent));
-  frames.get(parent).update(component);
+  frames.get(parent).component = component;
+  frames.get(parent).update(JSON.parse(new TextDecoder().decode(component.data)));
   return () => {
     frames.get(parent)?.destroy();
     frames.delete(parent);

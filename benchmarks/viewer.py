@@ -73,8 +73,8 @@ class Viewer:
 
     async def watch(self, until: float) -> None:
         """Keep a live figure up to date, at the pace the page asks for."""
-        while (poll := self.frame.get("poll")) and time.monotonic() + poll[0] / 1000 < until:
-            await asyncio.sleep(poll[0] / 1000)
+        while (poll := self.frame.get("poll")) and time.monotonic() + poll / 1000 < until:
+            await asyncio.sleep(poll / 1000)
             tick = json.dumps([{"event": "tick", "value": True}])
             trigger = _make_trigger_id(self._frame_id, "events")
             await self.rerun(WidgetState(id=trigger, json_trigger_value=tick), self._fragment)

@@ -73,8 +73,10 @@ def bound(
     def on_change() -> None:
         link.current().set(**{name: st.session_state[key]}, **dict.fromkeys(resets))
 
-    # Sending a text box the value it just gave us would erase whatever was typed since.
-    if not (options.get("live") and st.session_state.get(key) == value):
+    # Sending a widget the value it already shows would redraw it, and erase letters typed since.
+    view = link.current()
+    view.widgets[key] = appearance = [option for option in options.values() if not callable(option)]
+    if st.session_state.get(key) != value or view.last_widgets.get(key) != appearance:
         st.session_state[key] = value
     widget(label, key=key, on_change=on_change, **options)
     return value

@@ -18,7 +18,7 @@ from gptcore.figures import Chart
 from gptcore.figures.chart import to_json
 from gptcore.figures.theme import DARK
 from gptcore.text import visible
-from pages.ui import link
+from pages.ui import express, link
 
 # Inline code is sent again on every rerun, so this only fetches the real script.
 _LOADER = """
@@ -101,19 +101,24 @@ def show(
         "status": activity.text,
         "fraction": activity.fraction,
         "actions": [a for a in activity.actions if a not in (fact.action for fact in facts)],
-        "poll": activity.poll_ms and [activity.poll_ms, time.time()],  # the time marks it as new
+        "poll": activity.poll_ms,
         "pickable": on_pick is not None,
         "presenting": "present" in view.shown,
         "dark": DARK,
+        "line": view.secret,
+        "view": [view.page, view.shown.get("view")],
+        "serial": time.monotonic(),
     }
     if chart and (kind := st.session_state.pop("export", None)):
         payload["download"] = _download(chart, " · ".join(filter(None, (caption, pinned))), kind)
+    message = to_json(payload)
+    express.send(view.secret, message)
     if "frame-component" not in st.session_state:
         register = st.components.v2.component
         st.session_state["frame-component"] = register("frame", js=_LOADER, isolate_styles=False)
     st.session_state["frame-component"](
         key="frame",
-        data=to_json(payload).encode(),
+        data=message.encode(),
         on_event_change=on_event,
         on_tick_change=lambda: None,
     )
@@ -124,7 +129,7 @@ def _download(chart: Chart, caption: str, kind: str) -> dict[str, Any]:
     settings = re.findall(r"^(?:Untrained|Trained [\d,]+)|(?:width|layers|seed) \d+", caption)
     name = "-".join([chart.name, *(re.sub(r"\W", "", part).lower() for part in settings[:4])])
     content = chart.csv() if kind == "csv" else to_json(chart.slide(f"Transformer Lab · {caption}"))
-    return {"kind": kind, "name": f"{name}.{kind}", "content": content, "id": time.time()}
+    return {"kind": kind, "name": f"{name}.{kind}", "content": content}
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The view as a link. Every setting is kept as the text it has in the URL."""
 
+import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -20,12 +21,17 @@ class Link:
     values: dict[tuple[str | None, str], str] = field(default_factory=dict)
     shown: dict[str, str] = field(default_factory=dict)  # what this run puts in the URL
     notes: list[str] = field(default_factory=list)
+    widgets: dict[str, object] = field(default_factory=dict)  # those drawn in this run
+    last_widgets: dict[str, object] = field(default_factory=dict)
+    secret: str = field(default_factory=secrets.token_hex)  # names this tab to express.py
     changed: bool = False  # since the last full run began
 
     def begin(self, page: str) -> None:
         context = get_script_run_ctx()
         went_back = bool(context and context.is_history_navigation and st.query_params)
-        arriving, self.page = self.page is None or went_back, page
+        arriving = self.page is None or went_back
+        self.last_widgets, self.widgets = self.widgets if page == self.page else {}, {}
+        self.page = page
         if arriving:
             self.values = {k: v for k, v in self.values.items() if k[0] not in (None, page)}
             self.values |= {self._key(name): text for name, text in st.query_params.items()}

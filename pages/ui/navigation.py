@@ -33,27 +33,29 @@ PAGES: dict[str, ModuleType] = {
 
 
 @cache
-def _style() -> str:
-    return f"<style>{(ASSETS / 'style.css').read_text(encoding='utf-8')}</style>"
+def _style(presenting: bool) -> str:
+    sheets = ["style.css", "presentation.css"] if presenting else ["style.css"]
+    return f"<style>{''.join((ASSETS / name).read_text('utf-8') for name in sheets)}</style>"
 
 
 def show_current_page() -> None:
-    st.set_page_config(page_title="Transformer Lab", layout="wide", initial_sidebar_state=264)
     pages = [
         st.Page(lambda: None, title=title, url_path=title.lower(), default=title == "Model")
         for title in PAGES
     ]
     page = st.navigation(pages, position="top")
     view = link.current()
+    if page.title != view.page:
+        st.set_page_config(f"{page.title} · Transformer Lab", layout="wide", initial_sidebar_state=264)
     view.begin(page.title)
     lesson.put_below("")
     presenting = view.read("present", False, controls.yes_or_no)
     lab = sidebar.read_lab()
-    st.html(_style())
+    st.html(_style(presenting))
 
     # The figure comes first: it is what the viewer is waiting for.
     views, code = PAGES[page.title].VIEWS, None
-    with st.container(key="presentation" if presenting else "stage", gap="small"):
+    with st.container(key="stage", gap="small"):
         header = st.container(horizontal=True, vertical_alignment="center", key="header")
         header.html(f"<h1>{page.title}</h1>", width="content")
         with header:

@@ -1,24 +1,28 @@
 """Start-up, shutdown, and the little that is served beside Streamlit. It must not import torch."""
 
 import gc
+import os
 import secrets
+import socket
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
+import psutil
 import streamlit as st
 from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import FileResponse
-from starlette.routing import Route
+from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import cli_util, net_util
 
 from gptcore.assets import ASSETS
 from gptcore.jobs import JobQueue
+from pages.ui import express
 
 VIEWER_COOKIE = "lab_viewer"
 queue = JobQueue()
@@ -41,10 +45,22 @@ def _load() -> None:
         loaded.set()
 
 
+def _send_without_delay() -> None:
+    """Streamlit's socket holds small messages back for up to 40 ms (Nagle's algorithm).
+
+    Connections inherit this option from the listener. Windows does not show us its descriptor.
+    """
+    for connection in psutil.Process().net_connections("tcp"):
+        if connection.status == psutil.CONN_LISTEN and connection.fd >= 0:
+            with socket.socket(fileno=os.dup(connection.fd)) as listener:
+                listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     # Streamlit would ask a web service for our public address when it refuses a foreign origin.
     net_util.get_external_ip = lambda: None  # type: ignore[assignment]
+    _send_without_delay()
     loaded.clear()
     threading.Thread(target=_load).start()  # torch loads while the browser fetches the page
     if not st.get_option("server.headless"):
@@ -93,5 +109,6 @@ class ViewerCookie:
 ROUTES = [
     _script("frame.js", ASSETS / "frame.js", "no-cache"),
     _script("plotly.js", _plotly_bundle(), "max-age=86400"),
+    WebSocketRoute("/lab/express", express.connect),
 ]
 MIDDLEWARE = [Middleware(ViewerCookie)]
