@@ -1,5 +1,7 @@
 // Draws what pages/ui/frame.py sends. All text goes in as textContent, never as markup.
 
+import { SliderWatch } from "./sliders.js";
+
 const plotlyReady = new Promise((resolve) => {
   const script = document.createElement("script");
   script.src = new URL("plotly.js", import.meta.url);
@@ -77,6 +79,7 @@ class Frame {
     parent.append(this.frame);
     this.resizes = new ResizeObserver(() => this.drawFigure());
     this.resizes.observe(this.room);
+    this.sliders = new SliderWatch((drag) => this.send({ drag }));
   }
 
   send(event) {
@@ -96,6 +99,7 @@ class Frame {
     if (repeated) return this.drawFigure(); // the theme may have changed
     if (data.line !== this.data?.line) this.listen(data.line);
     this.data = data;
+    this.sliders.answered(data.followsDrags);
     const action = (name) => button(name, () => this.send({ action: name }));
     this.finding.textContent = this.room.ariaLabel = data.finding;
     this.caption.textContent = this.caption.title = data.caption;
@@ -196,6 +200,7 @@ class Frame {
   destroy() {
     clearTimeout(this.timer);
     this.resizes.disconnect();
+    this.sliders.stop();
     this.line?.close();
     window.Plotly?.purge(this.plot);
     this.frame.remove();

@@ -20,11 +20,12 @@ PAGES = {
     "train": "train",
     "attention": "attention",
     "cross-attention": "cross-attention?view=random",
-    "debug": "debug",
+    "debug": "debug",  # last: it leaves training runs going for a few seconds
 }
+AIM_MS = 200  # how long a hand rests on the value it wants before letting go
 LARGEST = "width=256&layers=8&heads=16&context=128"
-# Forward passes of one 128-character window that each page needs.
-WINDOWS = {"predictions": 1, "model": 6, "shapes": 4, "causality": 2, "attention": 1}
+# Each page's own compute, in forward passes of the reference batch of 4. Model also edits a window.
+FORWARD_PASSES = {"predictions": 1, "model": 1.5, "shapes": 1, "causality": 1, "attention": 1}
 
 # Both apps are read the same way: the settings that the drawn chart says it shows.
 _SHOWN = """() => document.querySelector('.lab-frame')?.dataset.drawn
@@ -41,6 +42,7 @@ _TIMER = f"""(patterns) => {{
         const observer = new MutationObserver(look);
         const all = {{subtree: true, childList: true, attributes: true, characterData: true}};
         observer.observe(document.body, all);
+        requestAnimationFrame(look);
     }}, {{capture: true, once: true}}));
 }}"""
 
@@ -53,7 +55,7 @@ def open_page(browser: Browser, url: str) -> Page:
 
 
 def drag(
-    page: Page, label: str, value: int, patterns: Sequence[str], rest: float = 0.4
+    page: Page, label: str, value: int, patterns: Sequence[str], rest: float = 0.4, aim_ms: int = 0
 ) -> list[float]:
     """Drag a slider; return the milliseconds from letting go until each pattern shows."""
     slider = page.get_by_test_id("stSlider").filter(has_text=label).first
@@ -64,9 +66,11 @@ def drag(
     y = handle["y"] + handle["height"] / 2
     page.mouse.move(handle["x"] + handle["width"] / 2, y)
     page.mouse.down()
-    page.mouse.move(track["x"] + track["width"] * (value - low) / (high - low), y, steps=3)
-    page.wait_for_timeout(100)
     page.evaluate(_TIMER, list(patterns))
+    page.wait_for_timeout(100)
+    page.mouse.move(track["x"] + track["width"] * (value - low) / (high - low), y)
+    if aim_ms:
+        page.wait_for_timeout(aim_ms)
     page.mouse.up()
     times: list[float] = page.evaluate(
         "Promise.race([timings, new Promise((_, no) => setTimeout(no, 60000, 'no redraw'))])"
@@ -75,13 +79,15 @@ def drag(
     return times
 
 
-def redraw_time(page: Page, label: str, values: Sequence[int]) -> float:
+def redraw_time(page: Page, label: str, values: Sequence[int], aim_ms: int = 0) -> float:
     """The median over values never seen before. The first only warms up."""
-    return median([drag(page, label, v, [f"{label.lower()} {v},"])[0] for v in values][1:])
+    return median(
+        [drag(page, label, v, [f"{label.lower()} {v},"], aim_ms=aim_ms)[0] for v in values][1:]
+    )
 
 
 def _forward_ms() -> float:
-    model, ids = PlainGPT(256, 16, 8, 128), torch.zeros(1, 128, dtype=torch.long)
+    model, ids = PlainGPT(256, 16, 8, 128), torch.zeros(4, 128, dtype=torch.long)
     times = []
     with torch.no_grad():
         for _ in range(9):
@@ -97,24 +103,27 @@ def controls() -> None:
         plain_ms = {}
         for index, (name, path) in enumerate(PAGES.items()):
             # The cache is shared by all pages, so each has a seed of its own.
-            label, values = "Context", list(range(52, 78, 2))
+            label, values = "Context", list(range(44, 88, 2))
             if name == "cross-attention":
-                label, values = "Width", [48, 80, 32, 96, 112, 16, 128]
-            times = []
+                label, values = "Width", [48, 80, 32, 96, 112, 16, 128, 160, 144, 192, 176, 208]
             own = f"{lab.url}/{path}{'&' if '?' in path else '?'}seed={index}"
+            times = []
             for url in (own, f"{plain.url}/?page={name}"):
                 with open_page(browser, url) as page:
-                    times.append(redraw_time(page, label, values))
-            plain_ms[name] = times[1]
-            report.compare(f"Redraw: {name}", times[0], times[1], 4 if name == "predictions" else 2)
+                    aimed = redraw_time(page, label, values[::2], AIM_MS)
+                    times.append((aimed, redraw_time(page, label, values[1::2])))
+            plain_ms[name], target = times[1][1], 4 if name == "predictions" else 2
+            for way, ours, theirs in zip(("aimed", "flicked"), *times, strict=True):
+                report.compare(f"Redraw, {way}: {name}", ours, theirs, target)
 
+        time.sleep(6)
         forward = _forward_ms()
-        report.note(f"the largest model's forward pass on one window takes {forward:.0f} ms")
-        for index, (name, windows) in enumerate(WINDOWS.items()):
+        report.note(f"the largest model's forward pass on a batch of 4 takes {forward:.0f} ms")
+        for index, (name, passes) in enumerate(FORWARD_PASSES.items()):
             with open_page(browser, f"{lab.url}/{PAGES[name]}?{LARGEST}&seed={index}") as page:
                 taken = redraw_time(page, "Context", range(126, 114, -2))
-            allowed = 2 * windows * forward + plain_ms[name] / (4 if name == "predictions" else 2)
-            report.within(f"Redraw, largest model: {name}", taken, allowed)
+            allowed = 2 * passes * forward + plain_ms[name] / (4 if name == "predictions" else 2)
+            report.within(f"Redraw, flicked, largest: {name}", taken, allowed)
 
 
 def overfit() -> None:

@@ -4,9 +4,12 @@ It only ever carries an early copy of what the component receives anyway.
 """
 
 import asyncio
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 _lines: dict[str, tuple[asyncio.AbstractEventLoop, WebSocket, asyncio.Lock]] = {}
 
@@ -36,3 +39,18 @@ def send(secret: str, payload: str) -> None:
     # Waiting hands the interpreter to the server's loop, so the figure leaves first.
     with suppress(TimeoutError, WebSocketDisconnect, RuntimeError):
         asyncio.run_coroutine_threadsafe(deliver(), loop).result(timeout=0.005)
+
+
+@contextmanager
+def figure_first() -> Iterator[None]:
+    """Hold Streamlit's own messages back, or the browser would redraw the widgets first."""
+    context = get_script_run_ctx()
+    assert context
+    held: list[ForwardMsg] = []
+    deliver, context._enqueue = context._enqueue, held.append
+    try:
+        yield
+    finally:
+        context._enqueue = deliver
+    for message in held:
+        deliver(message)

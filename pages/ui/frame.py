@@ -84,6 +84,8 @@ def show(
             st.session_state["export"] = event["export"]
         elif event.get("action") in activity.actions:
             activity.actions[event["action"]]()
+        elif "drag" in event:
+            view.drag(event["drag"])
         elif "character" in event and strip:
             view.set(**{strip.setting: event["character"]})
         elif "point" in event and on_pick:
@@ -105,6 +107,7 @@ def show(
         "pickable": on_pick is not None,
         "presenting": "present" in view.shown,
         "dark": DARK,
+        "followsDrags": not view.queues_work,
         "line": view.secret,
         "view": [view.page, view.shown.get("view")],
         "serial": time.monotonic(),

@@ -24,6 +24,9 @@ class Link:
     widgets: dict[str, object] = field(default_factory=dict)  # those drawn in this run
     last_widgets: dict[str, object] = field(default_factory=dict)
     secret: str = field(default_factory=secrets.token_hex)  # names this tab to express.py
+    dragged: dict[str, str] = field(default_factory=dict)  # a slider still in the viewer's hand
+    preview: dict[tuple[str | None, str], str] | None = None  # stands in for `values` for one run
+    queues_work: bool = False  # too costly to preview
     changed: bool = False  # since the last full run began
 
     def begin(self, page: str) -> None:
@@ -35,15 +38,17 @@ class Link:
         if arriving:
             self.values = {k: v for k, v in self.values.items() if k[0] not in (None, page)}
             self.values |= {self._key(name): text for name, text in st.query_params.items()}
-        self.shown, self.notes, self.changed = {}, [], False
+        trying = {self._key(name): text for name, text in self.dragged.items()}
+        self.preview, self.dragged = self.values | trying if trying else None, {}
+        self.shown, self.notes, self.changed, self.queues_work = {}, [], False, False
 
     def _key(self, name: str) -> tuple[str | None, str]:
         return (None if name in SHARED else self.page, name)
 
     def read(self, name: str, default: T, parse: Callable[[str], T]) -> T:
         """A value that `parse` refuses is explained to the viewer and replaced."""
-        value = default
-        if (text := self.values.get(self._key(name))) is not None:
+        value, values = default, self.preview or self.values
+        if (text := values.get(self._key(name))) is not None:
             try:
                 value = parse(text)
             except ValueError as problem:
@@ -51,22 +56,27 @@ class Link:
                 quoted = _shortened(text)
                 used = _shortened(as_text(value)) or "none"
                 self.notes.append(f"“{quoted}” does not work for {name}: {problem}. Using {used}.")
-                self.values[self._key(name)] = as_text(value)
+                values[self._key(name)] = as_text(value)
         if value != default or name in MODEL_SETTINGS:
             self.shown[name] = as_text(value)
         return value
 
     def set(self, **settings: object) -> None:
         """None puts a setting back to its default."""
-        self.changed = True
+        self.changed, self.dragged = True, {}
         for name, value in settings.items():
             if value is None:
                 self.values.pop(self._key(name), None)
             else:
                 self.values[self._key(name)] = as_text(value)
 
+    def drag(self, settings: dict[str, str]) -> None:
+        """Show these values in the next run only, unless the slider has already been let go."""
+        if not self.changed:
+            self.changed, self.dragged = True, settings
+
     def publish(self) -> None:
-        if self.shown != st.query_params.to_dict():
+        if not self.preview and self.shown != st.query_params.to_dict():
             st.query_params.from_dict(self.shown)
 
 

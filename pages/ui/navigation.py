@@ -17,7 +17,7 @@ from pages import (
     shapes,
     train,
 )
-from pages.ui import controls, frame, lesson, link, sidebar
+from pages.ui import controls, express, frame, lesson, link, sidebar
 
 PAGES: dict[str, ModuleType] = {
     "Model": model,
@@ -46,7 +46,9 @@ def show_current_page() -> None:
     page = st.navigation(pages, position="top")
     view = link.current()
     if page.title != view.page:
-        st.set_page_config(f"{page.title} · Transformer Lab", layout="wide", initial_sidebar_state=264)
+        st.set_page_config(
+            f"{page.title} · Transformer Lab", layout="wide", initial_sidebar_state=264
+        )
     view.begin(page.title)
     lesson.put_below("")
     presenting = view.read("present", False, controls.yes_or_no)
@@ -55,7 +57,7 @@ def show_current_page() -> None:
 
     # The figure comes first: it is what the viewer is waiting for.
     views, code = PAGES[page.title].VIEWS, None
-    with st.container(key="stage", gap="small"):
+    with express.figure_first(), st.container(key="stage", gap="small"):
         header = st.container(horizontal=True, vertical_alignment="center", key="header")
         header.html(f"<h1>{page.title}</h1>", width="content")
         with header:

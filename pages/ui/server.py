@@ -108,6 +108,7 @@ class ViewerCookie:
 
 ROUTES = [
     _script("frame.js", ASSETS / "frame.js", "no-cache"),
+    _script("sliders.js", ASSETS / "sliders.js", "no-cache"),
     _script("plotly.js", _plotly_bundle(), "max-age=86400"),
     WebSocketRoute("/lab/express", express.connect),
 ]

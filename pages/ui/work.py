@@ -9,7 +9,7 @@ import streamlit as st
 from gptcore import Corpus, GPTConfig, faults, training
 from gptcore.checks import Overfit
 from gptcore.jobs import Request, Status, Ticket
-from pages.ui import workspace
+from pages.ui import link, workspace
 from pages.ui.frame import Activity
 from pages.ui.lab import Lab
 from pages.ui.server import queue
@@ -68,6 +68,7 @@ def _own_bytes(lab: Lab) -> int:
 
 def follow(slot: str, request: Request[T], in_background: bool = False) -> Ticket[T]:
     """This tab's ticket for the request. It replaces the slot's last one, whose run may end."""
+    link.current().queues_work = True
     tickets: dict[str, Ticket[Any]] = st.session_state.setdefault("tickets", {})
     if slot in tickets and tickets[slot].key != request.key:
         release([slot])
