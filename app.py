@@ -2,14 +2,15 @@
 
 import streamlit as st
 
-from pages.ui import server
+from pages.ui import server, turns
 
 
 def main() -> None:
     server.loaded.wait()
     from pages.ui import navigation
 
-    navigation.show_current_page()
+    with turns.turn():
+        navigation.show_current_page()
 
 
 app = st.App(main, lifespan=server.lifespan, routes=server.ROUTES, middleware=server.MIDDLEWARE)

@@ -121,9 +121,10 @@ class Ticket(Generic[T]):
 
 class JobQueue:
     def __init__(
-        self, max_waiting: int = 300, idle_bytes: int = 200 * 2**20, patience: float = 5.0
+        self, max_waiting: int = 300, idle_bytes: int = 200 * 2**20, patience: float = 5.0, give_way: Callable[[], None] = lambda: None
     ) -> None:
         self.max_waiting, self.idle_bytes, self.patience = max_waiting, idle_bytes, patience
+        self._give_way = give_way  # called between turns; it may block for more urgent work
         lock = threading.RLock()
         self.changed = threading.Condition(lock)
         self._work_arrived = threading.Condition(lock)
@@ -222,6 +223,7 @@ class JobQueue:
 
     def _work(self, lane: Lane) -> None:
         while True:
+            self._give_way()
             with self.changed:
                 while not self._closed and not (running := self.review(lane)):
                     self._work_arrived.wait()

@@ -54,7 +54,7 @@ def every_position(lab: Lab) -> str:
     ticket = work.follow("influence", request)
 
     def draw() -> None:
-        status = ticket.status(wait=0.25, until_done=True)
+        status = work.look(ticket, wait=0.25, until_done=True)
         done = len(result.changes) if (result := status.latest) else 0
         activity = work.activity([(ticket, status)], done, len(text.ids), "edits")
         chart = None if result is None else figures.influence(result)

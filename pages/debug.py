@@ -36,7 +36,7 @@ def _examine(lab: Lab, suspects: Sequence[Fault], overfit: bool = True) -> Look:
     tickets = [work.follow(slot, request) for slot, request in requests.items()]
 
     def look() -> tuple[Sequence[Examination], frame.Activity]:
-        first = quick.status(wait=0.2, until_done=True)
+        first = work.look(quick, wait=0.2, until_done=True)
         runs = [(ticket, ticket.status()) for ticket in tickets]
         results = [status.latest for _, status in runs] or [None] * len(suspects)
         found = [replace(e, overfit=r) for e, r in zip(first.latest or (), results, strict=False)]
@@ -119,7 +119,7 @@ def leak(lab: Lab) -> str:
     tickets = [work.follow(f"leak {c}", work.train(lab, LEAK_STEPS, c)) for c in (True, False)]
 
     def draw() -> None:
-        runs = [(ticket, ticket.status(wait=0.2)) for ticket in tickets]
+        runs = [(ticket, work.look(ticket, wait=0.2)) for ticket in tickets]
         started = [status.latest for _, status in runs if status.latest]
         activity = work.activity(runs, sum(run.step for run in started), 2 * LEAK_STEPS)
         chart = figures.leak_comparison(*started) if len(started) == 2 else None

@@ -34,7 +34,7 @@ def diagram(lab: Lab) -> str:
         activity = frame.Activity(actions={"Run": run})
         if work.is_following("glance", request):
             ticket = work.follow("glance", request)
-            status = ticket.status(wait=0.1)
+            status = work.look(ticket, wait=0.1)
             steps = len(result.losses) if (result := status.latest) else 0
             activity, fact = (
                 work.activity([(ticket, status)], steps, 300),

@@ -22,7 +22,7 @@ def _view(lab: Lab, as_text: bool) -> str:
     caption = f"{lab.caption} · batch {batch}, learning rate {lr:g}"
 
     def draw() -> None:
-        runs = [(ticket, ticket.status(wait=0.1)) for ticket in tickets]
+        runs = [(ticket, work.look(ticket, wait=0.1)) for ticket in tickets]
         results = [status.latest for _, status in runs]
         done = sum(len(result.losses) for result in results if result is not None)
         chart = None

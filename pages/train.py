@@ -59,7 +59,7 @@ def curves(lab: Lab) -> str:
         link.current().notes.append("This run's settings, below, differ from the sidebar's.")
 
     def draw() -> None:
-        status = run.ticket.status(wait=0.3)
+        status = work.look(run.ticket, wait=0.3)
         progress = status.latest
         activity = work.activity(
             [(run.ticket, status)], progress.step if progress else 0, run.steps

@@ -18,7 +18,7 @@ from gptcore.figures import Chart
 from gptcore.figures.chart import to_json
 from gptcore.figures.theme import DARK
 from gptcore.text import visible
-from pages.ui import express, link
+from pages.ui import express, link, turns
 
 # Inline code is sent again on every rerun, so this only fetches the real script.
 _LOADER = """
@@ -151,7 +151,7 @@ def live(draw: Callable[[], None]) -> None:
     def redraw() -> None:
         if link.current().changed:
             st.rerun()
-        with explaining_errors():
+        with turns.turn(), explaining_errors():
             draw()
 
     redraw()

@@ -63,7 +63,7 @@ def streamed(lab: Lab) -> str:
         writing = _start(lab)
 
     def draw() -> None:
-        status = writing.ticket.status(wait=0.1)
+        status = work.look(writing.ticket, wait=0.1)
         drawn = status.latest or ()
         activity = work.activity(
             [(writing.ticket, status)], len(drawn), writing.length, "characters"
@@ -82,7 +82,7 @@ def step_by_step(lab: Lab) -> str:
     k, context = min(10, len(lab.vocabulary)), lab.config.context
 
     def draw() -> None:
-        status = writing.ticket.status(wait=0.2, until_done=True)
+        status = work.look(writing.ticket, wait=0.2, until_done=True)
         drawn, chart = status.latest or (), None
         if step < len(drawn):
             seen = writing.ids.new_tensor([*writing.ids.tolist(), *drawn[:step]])[-context:]

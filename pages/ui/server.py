@@ -22,10 +22,10 @@ from streamlit import cli_util, net_util
 
 from gptcore.assets import ASSETS
 from gptcore.jobs import JobQueue
-from pages.ui import express
+from pages.ui import express, turns
 
 VIEWER_COOKIE = "lab_viewer"
-queue = JobQueue()
+queue = JobQueue(give_way=turns.let_reruns_pass)
 loaded = threading.Event()
 loaded.set()
 

@@ -9,7 +9,7 @@ import streamlit as st
 from gptcore import Corpus, GPTConfig, faults, training
 from gptcore.checks import Overfit
 from gptcore.jobs import Request, Status, Ticket
-from pages.ui import link, workspace
+from pages.ui import link, turns, workspace
 from pages.ui.frame import Activity
 from pages.ui.lab import Lab
 from pages.ui.server import queue
@@ -76,6 +76,15 @@ def follow(slot: str, request: Request[T], in_background: bool = False) -> Ticke
         keep_alive = workspace.while_connected() if in_background else None
         tickets[slot] = queue.submit(request, id(workspace.current()), keep_alive)
     return tickets[slot]
+
+
+def look(ticket: Ticket[T], wait: float, until_done: bool = False) -> Status[T]:
+    """Wait briefly for something to draw, letting the run and other viewers go on meanwhile."""
+    status = ticket.status()
+    if status.state != "running" or (status.latest is not None and not until_done):
+        return status
+    with turns.aside():
+        return ticket.status(wait, until_done)
 
 
 def release(slots: Iterable[str]) -> None:
