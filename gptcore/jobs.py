@@ -121,7 +121,11 @@ class Ticket(Generic[T]):
 
 class JobQueue:
     def __init__(
-        self, max_waiting: int = 300, idle_bytes: int = 200 * 2**20, patience: float = 5.0, give_way: Callable[[], None] = lambda: None
+        self,
+        max_waiting: int = 300,
+        idle_bytes: int = 200 * 2**20,
+        patience: float = 5.0,
+        give_way: Callable[[], None] = lambda: None,
     ) -> None:
         self.max_waiting, self.idle_bytes, self.patience = max_waiting, idle_bytes, patience
         self._give_way = give_way  # called between turns; it may block for more urgent work

@@ -67,8 +67,7 @@ class Attention(nn.Module):
         record("keys", k)
         record("values", v)
 
-        scores = q @ k.mT  # (B, H, T, S)
-        scores = scores.mul_(q.size(-1) ** -0.5).add_(mask)
+        scores = mask.add(q @ k.mT, alpha=q.size(-1) ** -0.5)  # mask + q·k / √D: (B, H, T, S)
         record("scores", scores)
         weights = scores.softmax(dim=-1)  # each row sums to 1
         record("weights", weights)
@@ -106,10 +105,12 @@ class Block(nn.Module):
         self, x: Tensor, mask: Tensor, record: Record = ignore, last_only: bool = False
     ) -> Tensor:
         record("input", x)
-        x = x + self.attention(self.attention_norm(x), mask, record=record)
+        normed = self.attention_norm(x)
+        if last_only:  # one query, which still reads every key
+            x = x[:, -1:] + self.attention(normed[:, -1:], mask[-1:], normed, record)
+        else:
+            x = x + self.attention(normed, mask, record=record)
         record("after attention", x)
-        if last_only:
-            x = x[:, -1:]
         x = x + self.feed_forward(self.feed_forward_norm(x), record)
         record("output", x)
         return x
@@ -165,8 +166,8 @@ class GPT(nn.Module):
         record("sum", x)
 
         mask = self.mask(T).to(x)  # (T, T)
-        for block in self.blocks:
-            x = block(x, mask, record, last_only and block is self.blocks[-1])  # (B, T, C)
+        for number, block in enumerate(self.blocks, 1):
+            x = block(x, mask, record, last_only and number == self.config.n_layers)  # (B, T, C)
 
         x = self.norm(x)
         record("final norm", x)

@@ -27,8 +27,7 @@ class Sampler:
             raise ValueError(f"Top-p must be above 0 and at most 1, not {self.top_p!r}.")
 
     def probabilities(self, logits: Tensor) -> Tensor:
-        largest = logits.max()
-        if not math.isfinite(largest):
+        if not math.isfinite(logits.max().item()):
             raise ValueError("The model's logits are NaN or infinite: its weights have diverged.")
         if self.top_k is not None:
             _require_k(self.top_k, len(logits))

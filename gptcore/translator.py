@@ -20,6 +20,7 @@ from gptcore.step import Trainer
 from gptcore.training import schedule
 
 WIDTH, HEADS, STEPS = 32, 4, 800
+SEED = 4  # seeds 0 to 5 all translate exactly; this one has the clearest attention
 WEIGHTS_FILE = ASSETS / "weights" / "translator.safetensors"
 START, END = "‹start›", "‹end›"
 _SOURCE = ("‹pad›", *grammar.ENGLISH)
@@ -46,7 +47,7 @@ class Score:
     aligned: float  # content words whose head-averaged attention peaks on their English word
 
 
-def untrained(seed: int = 0) -> EncoderDecoder:
+def untrained(seed: int = SEED) -> EncoderDecoder:
     return EncoderDecoder(len(_SOURCE), len(_TARGET), _LENGTH, WIDTH, HEADS, seed).eval()
 
 
@@ -59,7 +60,7 @@ def shipped(trained: bool = True) -> EncoderDecoder:
     return model
 
 
-def train(seed: int = 0) -> EncoderDecoder:
+def train(seed: int = SEED) -> EncoderDecoder:
     model, rng = untrained(seed), Random(seed)
     trainer = Trainer(model, [AdamW(model.parameters(), lr=1e-2)])
     for step in range(STEPS):

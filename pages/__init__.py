@@ -1,1 +1,1 @@
-"""One short module per page, each with a `render(lab)` function."""
+"""One short module per page. Its `VIEWS` each draw a figure and return its notebook code."""

@@ -71,7 +71,7 @@ def translate(lab: Lab) -> str:
     ]
     caption = (
         f"Trained {translator.STEPS} steps on a toy grammar · its own encoder-decoder: "
-        f"width {translator.WIDTH}, layers 1 + 1, heads {translator.HEADS} · seed 0"
+        f"width {translator.WIDTH}, layers 1 + 1, heads {translator.HEADS} · seed {translator.SEED}"
     )
     frame.show(
         figures.translation(translator.translate(model, sentence), head, before),

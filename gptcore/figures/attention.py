@@ -34,6 +34,7 @@ from gptcore.figures.theme import (
     glyphs,
     plain,
 )
+from gptcore.grammar import NOUNS
 from gptcore.seq2seq import RandomCrossAttention
 from gptcore.text import visible
 from gptcore.translator import Translation
@@ -238,7 +239,7 @@ def translation(
     elif correct.french != result.french:
         finding += f", which is wrong: it should be “{' '.join(correct.french)}”."
     else:
-        place = min(filter(correct.is_content, range(len(result.french))))
+        place = next(i for i, at in enumerate(correct.origins) if result.english[at] in NOUNS)
         source = int(weights[place].argmax())
         finding += (
             f": “{result.french[place]}” looks most at “{result.english[source]}” "

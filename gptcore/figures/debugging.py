@@ -41,7 +41,7 @@ def fault_checks(
     """The checks' own figures. `name` stands in for the fault's title, to keep a mystery."""
     bars = {"healthy": healthy.initial_loss, "this<br>model": suspect.initial_loss}
     drawn = {
-        "Initial loss": loss_bars(bars, other="healthy"),
+        "Initial loss": loss_bars(bars, other="healthy", size=13),
         "Causality": change_panel(suspect.causality, healthy.causality, size=5),
     }
     if run := suspect.overfit:
@@ -69,14 +69,18 @@ def fault_checks(
 
     failed = [result for result in results.values() if result and result.verdict is Verdict.FAIL]
     if failed:
-        story = failed[0].summary if not name else f"{' and '.join(r.name for r in failed)} failed."
+        story = (
+            failed[0].summary
+            if not name
+            else f"{' and '.join(r.name for r in failed)} failed. What is the fault?"
+        )
     elif not shown:
-        story = "choose a check to run."
+        story = "Choose a check to run."
     elif "Overfit" in shown and run and run.verdict is not Verdict.RUNNING:
-        story = f"no check fails. {run.summary}"
+        story = f"No check fails. {run.summary}"
     else:
-        story = "no check has failed so far."
-    finding = f"{name or suspect.fault.title}: {story[0].lower()}{story[1:]}"
+        story = "No check has failed so far."
+    finding = f"{name or suspect.fault.title}. {story}"
     measured = zip(
         (*CHECKS, "Overfit"), _MEASURES.split(), _measures(suspect), _measures(healthy), strict=True
     )

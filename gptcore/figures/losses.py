@@ -32,14 +32,14 @@ def _uniform(vocab_size: int, span: tuple[float, float]) -> Spec:
     return level(loss, span, f"uniform: ln {vocab_size:,} = {loss:.3f}")
 
 
-def loss_bars(results: dict[str, InitialLoss], other: str = "") -> Panel:
+def loss_bars(results: dict[str, InitialLoss], other: str = "", size: int = 16) -> Panel:
     losses = [result.loss for result in results.values()]
     first = next(iter(results.values()))
     colours = [OTHER if n == other else MODEL if r.passed else FAIL for n, r in results.items()]
     bars = {
         "type": "bar", "x": list(range(len(losses))), "y": losses, "width": 0.55,
         "text": [f"{r.verdict.value[0]} {r.loss:.3f}" for r in results.values()],
-        "textposition": "outside", "textfont": {"size": 16, "color": INK}, "cliponaxis": False,
+        "textposition": "outside", "textfont": {"size": size, "color": INK}, "cliponaxis": False,
         "constraintext": "none", "marker": {"color": colours}, "hoverinfo": "skip",
     }  # fmt: skip
     span = (-0.6, len(losses) - 0.4)

@@ -1,5 +1,6 @@
 """Pieces that several charts share."""
 
+import textwrap
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -140,20 +141,16 @@ def shaded_text(
 
 
 def wrapped(text: str, width: int) -> list[str]:
-    """Break at newlines and at `width` columns, keeping every space."""
-    lines, used = [""], 0
-    for character in text:
-        needs = 2 if unicodedata.east_asian_width(character) in "WF" else 1
-        if character == "\n" or used + needs > width:
-            lines, used = [*lines, ""], 0
-        if character != "\n":
-            lines[-1] += character if character == " " else glyph(character)
-            used += needs
-    return lines
+    """Break at newlines, and between words at `width` columns, keeping every space."""
+    if any(unicodedata.east_asian_width(character) in "WF" for character in text):
+        width = width * 6 // 10  # these are a full em wide, and the others 0.6
+    shown = ["".join(c if c == " " else glyph(c) for c in part) for part in text.split("\n")]
+    options: Spec = {"drop_whitespace": False, "break_on_hyphens": False}
+    return [row for part in shown for row in textwrap.wrap(part, width, **options) or [""]]
 
 
 def text_panel(text: str, width: int, height: int, title: str, size: int = 15) -> Panel:
-    return lines_panel(wrapped(text, width)[:height], height, title, size)
+    return lines_panel(wrapped(text.lstrip("\n"), width)[:height], height, title, size)
 
 
 def lines_panel(lines: Sequence[str], height: int, title: str, size: int) -> Panel:

@@ -52,14 +52,17 @@ def predictions(
             labels = words(across, list(map(label_height, shares)), text, "top center")
             data.append(labels | {"showlegend": False})
 
+    ceiling = 1.2 * highest
     notes = [(count - 0.4, uniform, f"uniform<br>1/{len(vocabulary):,}", "middle right", MUTED)]
     if actual is not None:
+        label = marked.replace(" ", "<br>")  # no wider than its bar
         height = max(label_height(s.probabilities[actual]) for s in sources.values())
+        ceiling = max(ceiling, height + 0.7 * highest)
         notes.append(
             (
                 tokens.index(actual),
                 height + 0.13 * highest,
-                f"<b>{marked}<br>▼</b>",
+                f"<b>{label}<br>▼</b>",
                 "top center",
                 INK,
             )
@@ -74,7 +77,7 @@ def predictions(
     axis: Spec = ticks(glyphs(characters), 20 if count <= 30 else 15, MONO) | {"tickangle": 0}
     layout = {
         "xaxis": titled("next character", **axis, anchor="y2", range=[-0.6, count - 0.4]),
-        "yaxis": titled("probability", domain=[0.3, 1], range=[0, 1.42 * highest], nticks=5),
+        "yaxis": titled("probability", domain=[0.3, 1], range=[0, ceiling], nticks=5),
         "yaxis2": titled("logit", domain=[0, 0.23], nticks=4, zeroline=True, zerolinecolor=EDGE),
         "margin": {"l": 64, "r": 60, "t": 30 if pinned else 8, "b": 56},
         "showlegend": bool(pinned),

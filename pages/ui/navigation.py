@@ -63,7 +63,7 @@ def show_current_page() -> None:
         with header:
             labels = {name: label for name, (label, _) in views.items()}
             chosen = controls.segments(
-                "View", labels, next(iter(views)), label_visibility="collapsed"
+                "View", labels, next(iter(views)), label_visibility="collapsed", wrap=True
             )
         with frame.explaining_errors():
             code = views[chosen][1](lab)
