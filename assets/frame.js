@@ -12,6 +12,16 @@ const CONFIG = { displayModeBar: false, showTips: false, doubleClick: false };
 const PRESENTATION_ZOOM = 1.35;
 const frames = new WeakMap();
 
+// Clickers send these keys. They turn the page even while a slider or a text box has the focus.
+addEventListener("keydown", (event) => {
+  const way = { PageUp: "previous", PageDown: "next" }[event.key];
+  const target = way && document.querySelector(`.st-key-${way} button`);
+  if (!target) return;
+  event.preventDefault();
+  event.stopPropagation();
+  target.click();
+}, { capture: true });
+
 function element(tag, className = "", text = "", ...children) {
   const node = Object.assign(document.createElement(tag), { className, textContent: text });
   node.append(...children);
@@ -134,7 +144,8 @@ class Frame {
     line.onopen = () => line.send(secret);
     line.onmessage = (message) => {
       const data = JSON.parse(message.data);
-      if (String(data.view) === String(this.data.view)) this.update(data);
+      const tooLate = data.isPreview && !this.sliders.held;
+      if (!tooLate && String(data.view) === String(this.data.view)) this.update(data);
     };
   }
 
@@ -202,7 +213,6 @@ class Frame {
     this.resizes.disconnect();
     this.sliders.stop();
     this.line?.close();
-    window.Plotly?.purge(this.plot);
     this.frame.remove();
   }
 }

@@ -180,9 +180,13 @@ def quick_checks(fault: Fault, model: GPT, corpus: Corpus) -> Examination:
     return Examination(fault, start, checks.causality(model, x[0], edit_position(x.size(1))))
 
 
-def memorisable_batch_size(config: GPTConfig) -> int:
-    """8 windows, or fewer for a model too small to memorise that many in 300 steps."""
-    return max(1, min(8, config.n_parameters // (300 * config.context)))
+def fair_overfit(config: GPTConfig) -> tuple[int, float]:
+    """A batch size and learning rate at which a healthy model memorises within 300 steps.
+
+    That is 8 and 3e-3, but fewer windows for a small model and a lower rate for a wide one.
+    """
+    windows = max(1, min(8, config.n_parameters // (300 * config.context)))
+    return windows, 3e-3 if config.d_model < 128 else 1e-3
 
 
 def overfit_run(
@@ -202,6 +206,5 @@ def overfit_run(
 def examine(fault: Fault, config: GPTConfig, corpus: Corpus, seed: int = 0) -> Examination:
     """Plant a fault and run all three checks."""
     model = fault.plant(config, seed)
-    size = memorisable_batch_size(config)
-    *_, overfit = overfit_run(model, corpus, size, procedure=fault.procedure)
+    *_, overfit = overfit_run(model, corpus, *fair_overfit(config), procedure=fault.procedure)
     return replace(quick_checks(fault, model, corpus), overfit=overfit)

@@ -12,6 +12,7 @@ from gptcore.config import GPTConfig
 from gptcore.corpus import Corpus, Vocabulary
 from gptcore.model import GPT
 
+SEED = 0
 STAGES = {"early": 20, "middle": 350, "final": 10_000}  # training steps
 
 
@@ -29,7 +30,7 @@ def rebuild() -> Iterator[str]:
     """Train and overwrite everything in assets/weights, reporting on each file."""
     corpus = Corpus.tiny_shakespeare()
     for stage, steps in STAGES.items():
-        result = training.train(GPTConfig(), corpus, steps)
+        result = training.train(GPTConfig(), corpus, steps, SEED)
         save_model(result.model, corpus.vocabulary, stage_file(stage))
         yield f"{stage}: {steps:,} steps, validation loss {result.final_loss:.3f}"
     model = translator.train()

@@ -15,9 +15,9 @@ class UnknownEncoding(ValueError):
 
 
 def normalise(text: str) -> str:
-    """One form for line ends and accents, whichever editor saved them."""
+    """One form for line ends, spaces and accents, whichever editor saved them."""
     unix = re.sub("\r+\n|[\r\x85\u2028\u2029]", "\n", text.replace("\ufeff", ""))
-    return unicodedata.normalize("NFC", unix)
+    return unicodedata.normalize("NFC", re.sub("[\xa0\u202f]", " ", unix))
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:

@@ -20,7 +20,7 @@ Look = Callable[[], tuple[Sequence[Examination], frame.Activity]]
 
 def _examine(lab: Lab, suspects: Sequence[Fault], overfit: bool = True) -> Look:
     """Queue the checks, and return a function that reports on them."""
-    batch = faults.memorisable_batch_size(lab.config)
+    batch, lr = faults.fair_overfit(lab.config)
 
     def quick_checks() -> Iterator[tuple[Examination, ...]]:
         done: tuple[Examination, ...] = ()
@@ -31,7 +31,9 @@ def _examine(lab: Lab, suspects: Sequence[Fault], overfit: bool = True) -> Look:
     lab.corpus.require_context(lab.config.context)
     keys = tuple(fault.key for fault in suspects)
     quick = work.follow("quick checks", work.inference(lab, ("quick checks", keys), quick_checks))
-    requests = {f"fault {f.key}": work.overfit(lab, batch, fault=f) for f in suspects if overfit}
+    requests = {
+        f"fault {f.key}": work.overfit(lab, batch, lr, fault=f) for f in suspects if overfit
+    }
     work.release(f"fault {key}" for key in FAULTS if f"fault {key}" not in requests)
     tickets = [work.follow(slot, request) for slot, request in requests.items()]
 
@@ -100,7 +102,8 @@ def _open_fault(point: dict[str, Any]) -> None:
 def grid(lab: Lab) -> str:
     lab = lab.untrained()
     look = _examine(lab, list(FAULTS.values()))
-    caption = f"{lab.caption} · batch {faults.memorisable_batch_size(lab.config)}, 300 steps"
+    batch, lr = faults.fair_overfit(lab.config)
+    caption = f"{lab.caption} · batch {batch}, learning rate {lr:g}, 300 steps"
 
     def draw() -> None:
         found, activity = look()

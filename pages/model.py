@@ -24,7 +24,7 @@ def diagram(lab: Lab) -> str:
         frame.Fact("Loss, trained", against) if lab.weights else frame.verdict_fact(start, against),
         frame.verdict_fact(leak, f"earlier logits move by {leak.leak:.2g}"),
     ]
-    request = work.overfit(lab)
+    request = work.overfit(lab, *faults.fair_overfit(lab.config))
 
     def run() -> None:
         work.follow("glance", request)

@@ -58,6 +58,8 @@ def curves(lab: Lab) -> str:
     if (run.config, run.seed, run.corpus) != (fresh.config, fresh.seed, fresh.text):
         link.current().notes.append("This run's settings, below, differ from the sidebar's.")
 
+    link.current().queues_work = True
+
     def draw() -> None:
         status = work.look(run.ticket, wait=0.3)
         progress = status.latest
@@ -78,7 +80,12 @@ def curves(lab: Lab) -> str:
 def _writer(lab: Lab) -> Lab:
     """The sidebar's weights if they are trained, or else this viewer's run if there is one."""
     run = workspace.current().run
-    return _lab_of(run) if run and not lab.weights else lab
+    if lab.weights or not run:
+        return lab
+    link.current().notes.append(
+        "This is written by your run, not by the sidebar's untrained model."
+    )
+    return _lab_of(run)
 
 
 VIEWS = {

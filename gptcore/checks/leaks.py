@@ -56,7 +56,7 @@ class Causality(CheckResult):
             later = self.changes[self.position :]
             return (
                 f"{edit} changes earlier logits by {amount}, "
-                f"and the rest by {min(later):.2e} to {max(later):.3g}."
+                f"and the rest by {_sized(min(later))} to {_sized(max(later))}."
             )
         moved = sum(change > TOLERANCE for change in self.changes[: self.position])
         return (
@@ -135,6 +135,10 @@ def influence_steps(model: nn.Module, ids: Tensor) -> Iterator[Influence]:
         edited[places - start, places] = (ids[places] + 1) % before.size(-1)
         rows.append(_largest_changes(model, edited, before)[: len(places)])
         yield Influence(tuple(ids.tolist()), torch.cat(rows).cpu().numpy())
+
+
+def _sized(change: float) -> str:
+    return f"{change:.2e}" if 0 < change < 0.1 else f"{change:.3g}"
 
 
 def _one_sequence(ids: Tensor) -> Tensor:

@@ -33,7 +33,7 @@ def architecture(config: GPTConfig, pinned: GPTConfig | None = None) -> Chart:
     blocks = f"{layers} blocks" if layers > 1 else "one block"
     finding = (
         f"Two tables, {blocks}, a norm and a head: {total:,} parameters, "
-        f"{layers * _block_parameters(config) / total:.0%} of them in the {blocks}."
+        f"{layers * _block_parameters(config) / total:.0%} in the blocks."
     )
     return canvas.chart(
         "architecture",

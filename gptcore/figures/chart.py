@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+from unicodedata import east_asian_width
 
 import numpy as np
 
@@ -36,6 +37,7 @@ class Chart:
         """The figure standing alone, with the finding as its title."""
         layout = BASE_LAYOUT | self.layout
         size, columns = (20, 84) if len(self.finding) <= 160 else (17, 100)
+        columns -= min(30, sum(east_asian_width(c) in "WF" for c in self.finding))
         lines, small_print = textwrap.wrap(self.finding, columns), textwrap.wrap(footer, 160)
         margin = layout["margin"]
         note = {

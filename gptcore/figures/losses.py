@@ -195,10 +195,8 @@ def training(progress: Progress) -> Chart:
     loss, bigram = progress.val_losses[-1], progress.bigram_loss
     if progress.final_loss is not None:
         finding = f"After {progress.step:,} steps the validation loss is {progress.final_loss:.3f}"
-    elif progress.step:
-        finding = (
-            f"At step {progress.step:,} of {progress.steps:,} the validation loss is {loss:.2f}"
-        )
+    elif looked := progress.val_steps[-1]:
+        finding = f"At step {looked:,} of {progress.steps:,} the validation loss is {loss:.2f}"
     else:
         finding = f"Before training, the validation loss is {loss:.2f}"
     finding += f"; counting pairs of characters (a bigram model) scores {bigram:.3f}."

@@ -49,7 +49,8 @@ def predictions(
         if labelled:
             across = [place + (0.4 * index - 0.2 if pinned else 0) for place in places]
             text = [f"{share:.3f}".removeprefix("0" * bool(pinned)) for share in shares]
-            labels = words(across, list(map(label_height, shares)), text, "top center")
+            size = 11 if pinned and count > 9 else 14
+            labels = words(across, list(map(label_height, shares)), text, "top center", size=size)
             data.append(labels | {"showlegend": False})
 
     ceiling = 1.2 * highest
@@ -96,7 +97,8 @@ def predictions(
 
     width = max(380, min(920, 130 + 38 * count * len(sources)))
     finding = _finding(prediction, vocabulary, marked)
-    return Chart("next-character", finding, data, layout, numbers, (width, 280))
+    name = "drawn-character" if marked == "drawn" else "next-character"
+    return Chart(name, finding, data, layout, numbers, (width, 280))
 
 
 def _finding(prediction: Prediction, vocabulary: Vocabulary, marked: str) -> str:

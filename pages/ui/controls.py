@@ -73,11 +73,11 @@ def bound(
     def on_change() -> None:
         link.current().set(**{name: st.session_state[key]}, **dict.fromkeys(resets))
 
+    if (view := link.current()).is_preview:
+        return value
     # Sending a widget the value it already shows would redraw it, and erase letters typed since.
-    view = link.current()
     view.widgets[key] = appearance = [option for option in options.values() if not callable(option)]
-    outdated = st.session_state.get(key) != value and not view.preview
-    if outdated or view.last_widgets.get(key) != appearance:
+    if st.session_state.get(key) != value or view.last_widgets.get(key) != appearance:
         st.session_state[key] = value
     widget(label, key=key, on_change=on_change, **options)
     return value

@@ -42,7 +42,7 @@ def send(secret: str, payload: str) -> None:
 
 
 @contextmanager
-def figure_first() -> Iterator[None]:
+def figure_first(and_the_rest: bool = True) -> Iterator[None]:
     """Hold Streamlit's own messages back, or the browser would redraw the widgets first."""
     context = get_script_run_ctx()
     assert context
@@ -52,5 +52,5 @@ def figure_first() -> Iterator[None]:
         yield
     finally:
         context._enqueue = deliver
-    for message in held:
+    for message in held if and_the_rest else ():
         deliver(message)

@@ -85,7 +85,8 @@ def _use_text(corpus: Corpus, lab: Lab) -> None:
     corpus.require_context(lab.config.context)
     workspace.make_room(corpus.ids.nbytes)
     workspace.current().text = corpus
-    _finish(corpus="own", weights=None, text=None)
+    link.current().forget("weights", "text", "prompt", "replacement")
+    _finish(corpus="own")
 
 
 def _use_model(name: str, data: bytes) -> None:

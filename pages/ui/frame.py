@@ -76,7 +76,7 @@ def show(
     pinned: str = "",
 ) -> None:
     """`caption` names the settings behind the figure, and `pinned` how the other model differs."""
-    view = link.current()
+    serial, view = time.monotonic(), link.current()
 
     def on_event() -> None:
         event = st.session_state["frame"].get("event") or {}
@@ -84,8 +84,9 @@ def show(
             st.session_state["export"] = event["export"]
         elif event.get("action") in activity.actions:
             activity.actions[event["action"]]()
-        elif "drag" in event:
-            view.drag(event["drag"])
+        elif event.get("drag"):
+            view.dragged = event["drag"]
+            st.rerun("preview")
         elif "character" in event and strip:
             view.set(**{strip.setting: event["character"]})
         elif "point" in event and on_pick:
@@ -110,12 +111,15 @@ def show(
         "followsDrags": not view.queues_work,
         "line": view.secret,
         "view": [view.page, view.shown.get("view")],
-        "serial": time.monotonic(),
+        "serial": serial,
+        "isPreview": view.is_preview,
     }
     if chart and (kind := st.session_state.pop("export", None)):
         payload["download"] = _download(chart, " · ".join(filter(None, (caption, pinned))), kind)
     message = to_json(payload)
     express.send(view.secret, message)
+    if view.is_preview:
+        return
     if "frame-component" not in st.session_state:
         register = st.components.v2.component
         st.session_state["frame-component"] = register("frame", js=_LOADER, isolate_styles=False)
@@ -154,4 +158,7 @@ def live(draw: Callable[[], None]) -> None:
         with turns.turn(), explaining_errors():
             draw()
 
-    redraw()
+    if link.current().is_preview:
+        draw()
+    else:
+        redraw()

@@ -22,6 +22,7 @@ class _Writing:
     ids: Tensor
     sampler: Sampler
     length: int
+    caption: str
     ticket: Ticket[tuple[int, ...]]
     code: str
 
@@ -55,7 +56,9 @@ def _start(lab: Lab, length: int | None = None) -> _Writing:
         f"prompt, sampler = {prompt!r}, {sampler!r}\n"
         f"drawn = list(generate(model, corpus.encode(prompt), {count}, sampler, seed={seed}))\n"
     )
-    return _Writing(prompt, ids, sampler, count, work.follow("generate", request), code)
+    cuts = f", top-k {top_k}" * bool(top_k) + f", top-p {top_p:g}" * (top_p < 1)
+    caption = f"{lab.caption} · sample {seed}, temperature {temperature:g}{cuts}"
+    return _Writing(prompt, ids, sampler, count, caption, work.follow("generate", request), code)
 
 
 def streamed(lab: Lab) -> str:
@@ -69,7 +72,7 @@ def streamed(lab: Lab) -> str:
             [(writing.ticket, status)], len(drawn), writing.length, "characters"
         )
         chart = figures.generated_text(writing.prompt, drawn, lab.vocabulary)
-        frame.show(chart, _caption(lab, writing.sampler), activity=activity)
+        frame.show(chart, writing.caption, activity=activity)
 
     frame.live(draw)
     return writing.code + "chart = figures.generated_text(prompt, drawn, corpus.vocabulary)"
@@ -90,7 +93,7 @@ def step_by_step(lab: Lab) -> str:
             chart = figures.predictions(prediction, lab.vocabulary, marked="drawn")
         frame.show(
             chart,
-            _caption(lab, writing.sampler),
+            writing.caption,
             strip=frame.Strip(lab.vocabulary.decode(drawn), step, "draw"),
             activity=work.activity(
                 [(writing.ticket, status)], len(drawn), _STEPS_SHOWN, "characters"
@@ -103,9 +106,3 @@ def step_by_step(lab: Lab) -> str:
         f"prediction = predict(model, seen, {k}, sampler, actual=drawn[{step}])\n"
         'chart = figures.predictions(prediction, corpus.vocabulary, marked="drawn")'
     )
-
-
-def _caption(lab: Lab, sampler: Sampler) -> str:
-    cuts = f", top-k {sampler.top_k}" * bool(sampler.top_k)
-    cuts += f", top-p {sampler.top_p:g}" * (sampler.top_p < 1)
-    return f"{lab.caption} · temperature {sampler.temperature:g}{cuts}"

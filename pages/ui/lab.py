@@ -10,6 +10,7 @@ from pages.ui.cache import remembered
 from pages.ui.workspace import Run, Workspace
 
 UNTRAINED = "untrained"
+KEPT = "kept"  # a pinned run or file, which stays when the viewer replaces it
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,7 @@ class Weights:
     model: GPT
     vocabulary: Vocabulary
     loading_code: str
+    seed: int | None = None  # a model file does not record it
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +102,7 @@ class Lab:
             self.weights.label if self.weights else "Untrained",
             f"width {config.d_model}, layers {config.n_layers}, heads {config.n_heads}, "
             f"context {config.context}, {'tied' if config.tie_weights else 'untied'}",
-            f"seed {self.seed}",
+            "seed unknown" if self.weights and self.weights.seed is None else f"seed {self.seed}",
             self.corpus.name,
         ))  # fmt: skip
 
@@ -126,6 +128,8 @@ def weight_choices(workspace: Workspace) -> dict[str, str]:
         choices["mine"] = "My run"
     if workspace.upload:
         choices["file"] = "Uploaded file"
+    if workspace.kept:
+        choices[KEPT] = "Pinned weights"
     return choices
 
 
@@ -138,7 +142,7 @@ def weights_of_run(run: Run) -> Weights | None:
     )
     key = (run.ticket.key, step)
     return Weights(
-        "mine", f"My run, step {step:,}", key, progress.model, run.corpus.vocabulary, code
+        "mine", f"My run, step {step:,}", key, progress.model, run.corpus.vocabulary, code, run.seed
     )
 
 
@@ -147,8 +151,16 @@ def chosen_weights(choice: str, workspace: Workspace) -> Weights | None:
         model, vocabulary = remembered(choice, lambda: pretrained.load_stage(choice), 10**6)
         label = weight_choices(workspace)[choice]
         return Weights(
-            choice, label, choice, model, vocabulary, f"pretrained.load_stage({choice!r})"
+            choice,
+            label,
+            choice,
+            model,
+            vocabulary,
+            f"pretrained.load_stage({choice!r})",
+            pretrained.SEED,
         )
+    if choice == KEPT:
+        return workspace.kept
     if choice == "mine" and workspace.run:
         return weights_of_run(workspace.run)
     if choice == "file" and (file := workspace.upload):

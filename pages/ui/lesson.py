@@ -46,16 +46,15 @@ def show(page: str, lab: Lab, code: str | None) -> None:
 
 
 def _explain(lesson: dict[str, Any]) -> None:
-    words, source = st.columns(2, gap="large")
-    with words:
-        st.markdown(lesson["explanation"])
-        terms = "\n".join(f"- **{term}**: {meaning}" for term, meaning in lesson["terms"].items())
-        st.markdown(f"#### Key terms\n{terms}\n#### Think first\n{lesson['question']}")
-        st.expander("Answer").markdown(lesson["answer"])
-    with source:
-        for name in lesson["code"]:
-            st.caption(f"`{name.replace(':', '.')}`")
-            st.code(textwrap.dedent(inspect.getsource(pkgutil.resolve_name(name))), wrap_lines=True)
+    words, aside = st.columns(2, gap="large")
+    words.markdown(lesson["explanation"])
+    terms = "\n".join(f"- **{term}**: {meaning}" for term, meaning in lesson["terms"].items())
+    aside.markdown(f"##### Key terms\n{terms}\n##### Think first\n{lesson['question']}")
+    aside.expander("Answer").markdown(lesson["answer"])
+    st.markdown("##### The code behind it")
+    for name in lesson["code"]:
+        st.caption(name.replace(":", ".").replace("_", r"\_"))
+        st.code(textwrap.dedent(inspect.getsource(pkgutil.resolve_name(name))), wrap_lines=True)
 
 
 def notebook_code(lab: Lab, body: str) -> str:

@@ -1,8 +1,10 @@
 """The view as a link. Every setting is kept as the text it has in the URL."""
 
 import secrets
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -25,7 +27,7 @@ class Link:
     last_widgets: dict[str, object] = field(default_factory=dict)
     secret: str = field(default_factory=secrets.token_hex)  # names this tab to express.py
     dragged: dict[str, str] = field(default_factory=dict)  # a slider still in the viewer's hand
-    preview: dict[tuple[str | None, str], str] | None = None  # stands in for `values` for one run
+    is_preview: bool = False
     queues_work: bool = False  # too costly to preview
     changed: bool = False  # since the last full run began
 
@@ -38,8 +40,6 @@ class Link:
         if arriving:
             self.values = {k: v for k, v in self.values.items() if k[0] not in (None, page)}
             self.values |= {self._key(name): text for name, text in st.query_params.items()}
-        trying = {self._key(name): text for name, text in self.dragged.items()}
-        self.preview, self.dragged = self.values | trying if trying else None, {}
         self.shown, self.notes, self.changed, self.queues_work = {}, [], False, False
 
     def _key(self, name: str) -> tuple[str | None, str]:
@@ -47,8 +47,8 @@ class Link:
 
     def read(self, name: str, default: T, parse: Callable[[str], T]) -> T:
         """A value that `parse` refuses is explained to the viewer and replaced."""
-        value, values = default, self.preview or self.values
-        if (text := values.get(self._key(name))) is not None:
+        value = default
+        if (text := self.values.get(self._key(name))) is not None:
             try:
                 value = parse(text)
             except ValueError as problem:
@@ -56,28 +56,43 @@ class Link:
                 quoted = _shortened(text)
                 used = _shortened(as_text(value)) or "none"
                 self.notes.append(f"“{quoted}” does not work for {name}: {problem}. Using {used}.")
-                values[self._key(name)] = as_text(value)
+                self.values[self._key(name)] = as_text(value)
         if value != default or name in MODEL_SETTINGS:
             self.shown[name] = as_text(value)
         return value
 
     def set(self, **settings: object) -> None:
         """None puts a setting back to its default."""
-        self.changed, self.dragged = True, {}
+        self.changed = True
         for name, value in settings.items():
             if value is None:
                 self.values.pop(self._key(name), None)
             else:
                 self.values[self._key(name)] = as_text(value)
 
-    def drag(self, settings: dict[str, str]) -> None:
-        """Show these values in the next run only, unless the slider has already been let go."""
-        if not self.changed:
-            self.changed, self.dragged = True, settings
+    def forget(self, *names: str) -> None:
+        """Put settings back to their defaults on every page."""
+        self.values = {key: text for key, text in self.values.items() if key[1] not in names}
+
+    @contextmanager
+    def previewing(self) -> Iterator["Link"]:
+        """For this thread, a throwaway copy with the dragged slider's value in it."""
+        trying = {self._key(name): text for name, text in self.dragged.items()}
+        copy = replace(
+            self, values=self.values | trying, shown=dict(self.shown), notes=[], is_preview=True
+        )
+        token = _preview.set(copy)
+        try:
+            yield copy
+        finally:
+            _preview.reset(token)
 
     def publish(self) -> None:
-        if not self.preview and self.shown != st.query_params.to_dict():
+        if self.shown != st.query_params.to_dict():
             st.query_params.from_dict(self.shown)
+
+
+_preview: ContextVar[Link | None] = ContextVar("preview", default=None)
 
 
 class Unfit(ValueError):
@@ -95,7 +110,9 @@ def as_text(value: object) -> str:
 
 
 def current() -> Link:
-    return st.session_state.setdefault("link", Link())
+    # Reading the session first lets Streamlit stop a run that a newer one has replaced.
+    stored = st.session_state.setdefault("link", Link())
+    return _preview.get() or stored
 
 
 def _shortened(text: str) -> str:

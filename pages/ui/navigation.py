@@ -1,5 +1,6 @@
 """The pages in teaching order, and the layout they share."""
 
+from collections.abc import Callable
 from functools import cache
 from types import ModuleType
 
@@ -17,7 +18,8 @@ from pages import (
     shapes,
     train,
 )
-from pages.ui import controls, express, frame, lesson, link, sidebar
+from pages.ui import controls, express, frame, lesson, link, sidebar, turns
+from pages.ui.lab import Lab
 
 PAGES: dict[str, ModuleType] = {
     "Model": model,
@@ -70,23 +72,43 @@ def show_current_page() -> None:
 
     with header:
         st.space("stretch")
+        with_sidebar = True
         if presenting:
             _previous_and_next(pages, pages.index(page))
-            with st.popover("Settings"):
-                sidebar.show(lab)
+            with_sidebar = st.toggle("Settings", key="settings")
         toggle = {"present": not presenting}
         st.button(
             "Exit" if presenting else "Present", key="present", on_click=view.set, kwargs=toggle
         )
-    if not presenting:
+    if with_sidebar:
         with st.sidebar:
             sidebar.show(lab)
+    if not presenting:
         lesson.show(page.title, lab, code)
     view.publish()
+    view.dragged = {}
+    _preview(views[chosen][1])
+
+
+@st.fragment(key="preview")
+def _preview(draw: Callable[[Lab], str]) -> None:
+    """Runs alone while a slider is held. It sends a figure and leaves every widget as it is."""
+    if link.current().dragged:
+        with (
+            turns.turn(),
+            express.figure_first(and_the_rest=False),
+            link.current().previewing() as view,
+        ):
+            try:
+                draw(sidebar.read_lab())
+            except ValueError as error:
+                view.notes.append(str(error))
+                frame.show(None, "")
 
 
 def _previous_and_next(pages: list[st.Page], index: int) -> None:
-    # Presentation clickers send Page Up and Page Down.
-    for label, key, target in (("Previous", "PageUp", index - 1), ("Next", "PageDown", index + 1)):
-        if st.button(label, key=label.lower(), shortcut=key, disabled=not 0 <= target < len(pages)):
-            st.switch_page(pages[target])
+    # The frame's script presses these on Page Up and Page Down, which clickers send.
+    shared = {name: text for name, text in link.current().shown.items() if name in link.SHARED}
+    for label, target in (("Previous", index - 1), ("Next", index + 1)):
+        if st.button(label, key=label.lower(), disabled=not 0 <= target < len(pages)):
+            st.switch_page(pages[target], query_params=shared)

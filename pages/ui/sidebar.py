@@ -10,7 +10,7 @@ import streamlit as st
 from gptcore import Corpus, GPTConfig
 from gptcore.config import PRESETS
 from pages.ui import controls, files, link, workspace
-from pages.ui.lab import UNTRAINED, Lab, chosen_weights, weight_choices
+from pages.ui.lab import KEPT, UNTRAINED, Lab, chosen_weights, weight_choices
 from pages.ui.limits import CONTEXTS, LAYERS, SEEDS, WIDTHS, head_counts
 
 _REFERENCE = GPTConfig()
@@ -37,11 +37,20 @@ def _resolve(read: Reader, text: Corpus) -> Lab:
     )
     seed = whole("seed", 0, SEEDS)
     weights = chosen_weights(read("weights", UNTRAINED, controls.one_of(weight_choices(own))), own)
-    return Lab(weights.model.config if weights else config, seed, text, weights)
+    if weights is None:
+        return Lab(config, seed, text)
+    return Lab(weights.model.config, seed if weights.seed is None else weights.seed, text, weights)
 
 
 def _pin_of(lab: Lab) -> str:
     return "_".join(map(link.as_text, lab.settings.values()))
+
+
+def _toggle_pin(lab: Lab) -> None:
+    if not lab.pinned and lab.weights and lab.weights.choice in ("mine", "file"):
+        workspace.current().kept = kept = replace(lab.weights, choice=KEPT)
+        lab = replace(lab, weights=kept)
+    link.current().set(pin=None if lab.pinned else _pin_of(lab))
 
 
 def read_lab() -> Lab:
@@ -59,7 +68,7 @@ def read_lab() -> Lab:
     view.shown |= {name: link.as_text(lab.settings[name]) for name in link.MODEL_SETTINGS}
     if lab.corpus is not text and len(lab.corpus) != len(text):
         left_out = f"{len(text) - len(lab.corpus):,} characters that they do not know are left out"
-        stand_in = "their alphabet stands in; load their text under Files, or type some"
+        stand_in = "their alphabet stands in; choose their text under Corpus or Files"
         detail = left_out if lab.corpus.name == text.name else stand_in
         view.notes.append(f"These weights come from another text than {text.name}: {detail}.")
 
@@ -83,7 +92,7 @@ def _apply_preset() -> None:
 
 
 def show(lab: Lab) -> None:
-    view, own, config = link.current(), workspace.current(), lab.config
+    own, config = workspace.current(), lab.config
     locked = lab.weights is not None
     state = "trained: architecture locked" if locked else "untrained"
     st.html(
@@ -111,16 +120,13 @@ def show(lab: Lab) -> None:
         architecture(
             st.selectbox, "Heads", config.n_heads, options=head_counts(config.d_model), width=90
         )
-        controls.bound(
-            st.number_input, "Seed", lab.seed, min_value=0, max_value=SEEDS[-1], width=124
-        )
+        architecture(st.number_input, "Seed", lab.seed, min_value=0, max_value=SEEDS[-1], width=124)
         architecture(st.toggle, "Tie weights", config.tie_weights, name="tied", width=200)
-        pin = None if lab.pinned else _pin_of(lab)
         st.button(
             "Unpin" if lab.pinned else "Pin",
             key="pin",
-            on_click=view.set,
-            kwargs={"pin": pin},
+            on_click=_toggle_pin,
+            args=(lab,),
             width=90,
         )
         opened = st.button("Files", width=124)

@@ -5,6 +5,7 @@ import time
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import streamlit as st
 from streamlit import runtime
@@ -14,6 +15,9 @@ from gptcore import GPT, Corpus, GPTConfig, Vocabulary
 from gptcore.jobs import Ticket
 from gptcore.training import Progress
 from pages.ui.server import VIEWER_COOKIE
+
+if TYPE_CHECKING:
+    from pages.ui.lab import Weights
 
 BUDGET_BYTES = 500 * 2**20
 GRACE_SECONDS = 30  # long enough for a reload or a dropped connection
@@ -41,6 +45,7 @@ class Workspace:
     text: Corpus | None = None
     upload: Upload | None = None
     run: Run | None = None
+    kept: "Weights | None" = None
     sessions: set[str] = field(default_factory=set)
     last_seen: float = field(default_factory=time.monotonic)
 
@@ -52,8 +57,9 @@ class Workspace:
     @property
     def held_bytes(self) -> int:
         texts = {self.text, self.run and self.run.corpus} - {Corpus.tiny_shakespeare()}
-        configs = (self.upload and self.upload.model.config, self.run and self.run.config)
-        return sum(t.ids.nbytes for t in texts if t) + sum(4 * c.n_parameters for c in configs if c)
+        configs = [each.model.config for each in (self.upload, self.kept) if each]
+        configs += [self.run.config] if self.run else []
+        return sum(t.ids.nbytes for t in texts if t) + sum(4 * c.n_parameters for c in configs)
 
 
 _workspaces: dict[str, Workspace] = {}

@@ -83,17 +83,36 @@ def test_clicks_on_figures(viewer):
     expect(finding(page)).to_contain_text("Logits (4, 64, 65)")
 
 
+def test_a_figure_follows_a_held_slider_and_changes_nothing_until_it_is_let_go(viewer):
+    page = viewer("attention?width=96&heads=6&head=6")
+    settle(page)
+    link, thumb = page.url, page.get_by_role("slider", name="Width")
+    box = thumb.locator("xpath=../..").bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.mouse.move(x, y)
+    page.mouse.down()
+    for place, width in ((1, 16), (600, 256), (x, 96), (1, 16)):
+        page.mouse.move(place, y)
+        expect(caption(page)).to_contain_text(f"width {width},")
+    page.mouse.move(x, y)
+    page.mouse.up()
+    expect(caption(page)).to_contain_text("width 96, layers 3, heads 6")
+    expect(finding(page)).to_contain_text("head 6")
+    assert page.url == link
+
+
 def test_presenting(viewer):
     page = viewer("?width=96")
     press(page, "Present")
     expect(page.get_by_text("How it works")).to_have_count(0)
-    page.get_by_role("button", name="Next").wait_for()
+    page.get_by_text("Settings").click()
+    page.get_by_role("slider", name="Width").focus()
     page.keyboard.press("PageDown")
     expect(finding(page)).to_contain_text("(4, 64, 96)")
     expect(page).to_have_url(re.compile("/shapes.*present=true"))
-    page.get_by_role("button", name="Settings").click()
+    page.get_by_text("Settings").click()
+    settle(page)
     slide(page, "Width", 128)
-    page.keyboard.press("Escape")
     press(page, "Exit")
     expect(page.get_by_test_id("stSidebar").get_by_role("slider", name="Width")).to_have_value(
         "128"
@@ -127,6 +146,7 @@ def test_training_survives_a_reload(viewer):
     page.reload()
     expect(finding(page)).to_contain_text("After 350 steps the validation loss is 1.8")
     press(page, "Use on every page")
+    expect(page).to_have_url(re.compile("weights=mine"))
     go(page, "Attention")
     expect(caption(page)).to_contain_text("My run, step 350")
 

@@ -15,7 +15,7 @@ TEXT = "Où est le café ?\nDéjà fermé, hélas.\n" * 30
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
 def test_files_as_people_save_them(encoding, line_end, form, tmp_path):
     mark = "\ufeff" * encoding.startswith("utf-16")
-    saved = mark + unicodedata.normalize(form, TEXT).replace("\n", line_end)
+    saved = mark + unicodedata.normalize(form, TEXT).replace("\n", line_end).replace(" ?", "\xa0?")
     (path := tmp_path / "text.txt").write_bytes(saved.encode(encoding))
     corpus = Corpus.from_file(path)
     assert corpus.decode(corpus.ids) == TEXT

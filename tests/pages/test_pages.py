@@ -149,6 +149,17 @@ def test_my_run_is_mine_alone(visit):
     assert visit("predictions?weights=mine").frame["caption"].startswith("Untrained")
 
 
+def test_a_pinned_run_outlives_the_next_run(visit):
+    page = visit(f"train?{TINY}&steps=50&seed=5").press("Start training").finished()
+    page.press("Use on every page").press("Pin").set("weights", "untrained").set("width", 32)
+    page.press("Replace my run").finished().press("Use on every page").go("predictions")
+    assert page.frame["pinned"].startswith("Pinned: width 16 (now 32)")
+
+
+def test_trained_weights_name_their_own_seed(visit):
+    assert "seed 0" in visit("?weights=final&seed=7").frame["caption"]
+
+
 def test_a_mystery_keeps_its_secret_until_the_guess(visit):
     page = visit(f"debug?view=mystery&{TINY}&case=1&check2=true").finished()
     assert "mask" not in json.dumps(page.frame)
