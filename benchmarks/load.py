@@ -30,7 +30,8 @@ async def _actions_per_second(port: int, page: str, seconds: float = 10) -> floa
             assert not viewer.errors, viewer.errors
             return count
 
-    ready = asyncio.Barrier(9)
+    async with viewing(port, page, ""):  # one first: the plain port imports pandas on first use
+        ready = asyncio.Barrier(9)
     counts = asyncio.gather(*map(act, range(8)))
     await asyncio.wait_for(ready.wait(), 120)
     began = time.monotonic()
@@ -105,7 +106,7 @@ def _load_largest_text(page: Page) -> None:
     """10 MB and 5,000 distinct characters, through the real upload, then trained on."""
     rng = random.Random(0)
     text = "".join(map(chr, range(0x4E00, 0x4E00 + 4990))) + "".join(
-        rng.choices("abcdefgh \n", k=10_000_000)
+        rng.choices("abcdefgh \n", k=9_985_000)
     )
     page.get_by_role("button", name="Files").click()
     file = page.locator("input[type=file]").first

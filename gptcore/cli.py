@@ -1,6 +1,7 @@
 """The `gptcore` command: open the dashboard, or train a model."""
 
 import argparse
+import gc
 import os
 import socket
 import sys
@@ -103,6 +104,7 @@ def train(options: argparse.Namespace) -> None:
     from gptcore import Corpus, checkpoint, training
     from gptcore.text import UnknownEncoding
 
+    gc.freeze()  # collections, and the one at exit, skip the libraries' objects
     torch.set_num_threads(1)  # as in the dashboard: the training step shares out its own work
     try:
         own = options.text and Corpus.from_file(options.text, options.encoding)

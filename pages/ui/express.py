@@ -52,5 +52,5 @@ def figure_first(and_the_rest: bool = True) -> Iterator[None]:
         yield
     finally:
         context._enqueue = deliver
-    for message in held if and_the_rest else ():
-        deliver(message)
+        for message in held if and_the_rest else ():
+            deliver(message)

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 MODEL_SETTINGS = ("width", "layers", "heads", "context", "tied", "seed")
 # These follow the viewer from page to page; every other setting belongs to one page.
-SHARED = (*MODEL_SETTINGS, "weights", "corpus", "pin", "present", "text", "window")
+SHARED = (*MODEL_SETTINGS, "weights", "corpus", "pin", "present", "settings", "text", "window")
 
 
 @dataclass

@@ -75,7 +75,7 @@ def show_current_page() -> None:
         with_sidebar = True
         if presenting:
             _previous_and_next(pages, pages.index(page))
-            with_sidebar = st.toggle("Settings", key="settings")
+            with_sidebar = controls.switch("Settings", False)
         toggle = {"present": not presenting}
         st.button(
             "Exit" if presenting else "Present", key="present", on_click=view.set, kwargs=toggle

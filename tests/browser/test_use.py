@@ -110,7 +110,6 @@ def test_presenting(viewer):
     page.keyboard.press("PageDown")
     expect(finding(page)).to_contain_text("(4, 64, 96)")
     expect(page).to_have_url(re.compile("/shapes.*present=true"))
-    page.get_by_text("Settings").click()
     settle(page)
     slide(page, "Width", 128)
     press(page, "Exit")
