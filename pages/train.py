@@ -48,7 +48,8 @@ def curves(lab: Lab) -> str:
             lambda: training.starting_point(fresh.config, fresh.corpus, seed=fresh.seed),
             4 * fresh.config.n_parameters,
         )
-        frame.show(figures.training(replace(start, steps=steps)), fresh.caption)
+        # In the same place as a run's figure, so that starting one does not draw a second frame.
+        frame.live(lambda: frame.show(figures.training(replace(start, steps=steps)), fresh.caption))
         return (
             f"config = {fresh.config!r}\n"
             f"start = training.starting_point(config, corpus, {steps}, {fresh.seed})\n"

@@ -3,12 +3,13 @@ from playwright.sync_api import expect
 from benchmarks.browser import drag
 
 
+# While a page changes, Streamlit keeps the old frame for a moment beside the new one.
 def finding(page):
-    return page.locator(".lab-finding")
+    return page.locator(".lab-finding").first
 
 
 def caption(page):
-    return page.locator(".lab-caption")
+    return page.locator(".lab-caption").first
 
 
 def press(page, name):
@@ -25,7 +26,7 @@ def slide(page, label, value):
 
 
 def settle(page):
-    page.locator(".lab-frame[data-drawn]").wait_for()
+    page.locator(".lab-frame[data-drawn]").first.wait_for()
     expect(page.get_by_role("button", name="Stop")).to_have_count(0, timeout=180_000)
     expect(page.get_by_test_id("stSkeleton")).to_have_count(0)
     page.wait_for_timeout(250)
