@@ -2,15 +2,11 @@
 
 import streamlit as st
 
-from pages.ui import server, turns
+from pages.ui import navigation, routes, server, viewer
 
 
 def main() -> None:
-    server.loaded.wait()
-    from pages.ui import navigation
-
-    with turns.turn():
-        navigation.show_current_page()
+    navigation.show_current_page()
 
 
-app = st.App(main, lifespan=server.lifespan, routes=server.ROUTES, middleware=server.MIDDLEWARE)
+app = st.App(main, lifespan=server.lifespan, routes=routes.ROUTES, middleware=viewer.MIDDLEWARE)

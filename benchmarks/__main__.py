@@ -5,8 +5,8 @@ from benchmarks import browser, compute, load
 PARTS = {
     part.__name__: part
     for part in (
-        browser.controls, browser.overfit, browser.launch, compute.loops, compute.training,
-        load.throughput, load.classroom, load.soak,
+        browser.sliders, browser.launch, compute.loops, compute.training,
+        load.largest, load.classroom, load.soak,
     )
 }  # fmt: skip
 

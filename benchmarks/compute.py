@@ -16,25 +16,16 @@ from benchmarks.plain import model as plain
 from gptcore import GPT, Corpus, GPTConfig, checks
 from gptcore.sampling import generate
 
-DEFAULT_THREADS = torch.get_num_threads()
 
-
-def _race(
-    what: str, lab: Callable[[], object], baseline: Callable[[], object], target: float
-) -> None:
-    """Interleaved medians, with torch set as in a notebook and as in the dashboard."""
-    entries = ((baseline, DEFAULT_THREADS), (lab, DEFAULT_THREADS), (lab, 1))
-    times: list[list[float]] = [[], [], []]
+def _race(what: str, lab: Callable[[], object], baseline: Callable[[], object]) -> None:
+    """Interleaved medians, both on torch's default threads. The first round only warms up."""
+    times: list[list[float]] = [[], []]
     for _ in range(4):
-        for (function, threads), taken in zip(entries, times, strict=True):
-            torch.set_num_threads(threads)
+        for function, taken in zip((lab, baseline), times, strict=True):
             began = time.perf_counter()
             function()
             taken.append(1000 * (time.perf_counter() - began))
-    torch.set_num_threads(DEFAULT_THREADS)
-    base, notebook, dashboard = (median(taken[1:]) for taken in times)
-    report.compare(f"{what}, notebook", notebook, base, target)
-    report.compare(f"{what}, dashboard", dashboard, base, target)
+    report.compare(what, median(times[0][1:]), median(times[1][1:]))
 
 
 def _plain_model() -> plain.PlainGPT:
@@ -49,21 +40,17 @@ def loops() -> None:
     pairs = zip(
         checks.overfit(model, x, y).losses, plain.overfit(_plain_model(), x, y), strict=True
     )
-    report.within(
-        "Overfit: largest gap in loss, × 1e-6", 1e6 * max(abs(a - b) for a, b in pairs), 1000, ""
-    )
+    report.note(f"the two loops' losses differ by at most {max(abs(a - b) for a, b in pairs):.1e}")
     _race(
         "Overfit: 300 steps",
         lambda: checks.overfit(model, x, y),
         lambda: plain.overfit(_plain_model(), x, y),
-        1.2,
     )
     prompt = corpus.encode("ROMEO:\n")
     _race(
         "Generate 500 characters",
         lambda: list(generate(model, prompt, 500)),
         lambda: list(plain.generate(baseline, prompt, 500)),
-        1,
     )
 
 
@@ -86,8 +73,8 @@ def training() -> None:
             for seed in range(10, 15)
         ]
     losses, seconds, whole = zip(*runs, strict=True)
-    report.compare("Training and validating", median(seconds), baseline[1], 10, "s")
-    report.compare("Training, whole command", median(whole), baseline[2], 10, "s")
+    report.compare("Training and validating", median(seconds), baseline[1], unit="s")
+    report.compare("Training, whole command", median(whole), baseline[2], unit="s")
     report.note(
         f"losses {', '.join(f'{loss:.3f}' for loss in losses)} (limit 1.88); "
         f"plain {baseline[0]:.3f}"

@@ -62,12 +62,13 @@ def _listening(port: int) -> bool:
 
 
 @contextmanager
-def serving(script: Path = LAB, port: int | None = None) -> Iterator[Server]:
+def serving(script: Path = LAB, port: int | None = None, *options: str) -> Iterator[Server]:
     port = port or free_port()
-    flags = [f"--server.port={port}", "--server.headless=true"]
+    flags = [f"--server.port={port}", "--server.headless=true", *options]
     environment = {}
-    if script == PLAIN:  # its only changes from Streamlit's defaults keep it on this machine
+    if script == PLAIN:  # Streamlit's defaults, but on this machine and with no collection
         flags += ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
+        flags += ["--runner.postScriptGC=false"]
         environment["PYTHONPATH"] = str(ROOT)
     with running(
         [sys.executable, "-m", "streamlit", "run", script, *flags], port, **environment

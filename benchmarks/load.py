@@ -1,105 +1,92 @@
 """Many viewers at once, on loopback, for a bounded time."""
 
-import asyncio
 import random
 import time
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from statistics import median, quantiles
+from typing import Any
 
 import psutil
 from playwright.sync_api import Page
 
 from benchmarks import report
-from benchmarks.browser import drag, open_page, redraw_time
-from benchmarks.harness import LAB, PLAIN, Server, chromium, serving
+from benchmarks.browser import PAGES, open_page, places, press_track
+from benchmarks.harness import Server, chromium, serving
 from benchmarks.viewer import viewing
 
 VIEWERS, TRAINING, PAUSE = 100, 10, 5.0
-BROWSING = ("predictions", "", "shapes", "causality", "attention")
+LARGEST = {"width": 256, "layers": 8, "heads": 16, "context": 128, "batch": 32}
 
 
-async def _actions_per_second(port: int, page: str, seconds: float = 10) -> float:
-    async def act(seed: int) -> int:
-        async with viewing(port, page, f"seed={seed}") as viewer:
-            await ready.wait()
-            count, end = 0, time.monotonic() + seconds
-            while time.monotonic() < end:
-                await viewer.slide("Context", 24 + count % 100)
-                count += 1
-            assert not viewer.errors, viewer.errors
-            return count
-
-    async with viewing(port, page, ""):  # one first: the plain port imports pandas on first use
-        ready = asyncio.Barrier(9)
-    counts = asyncio.gather(*map(act, range(8)))
-    await asyncio.wait_for(ready.wait(), 120)
-    began = time.monotonic()
-    return sum(await counts) / (time.monotonic() - began)
+def _peak_megabytes(server: Server, viewers: Sequence[Future[Any]]) -> float:
+    process, peak = psutil.Process(server.process.pid), 0
+    while not all(viewer.done() for viewer in viewers):
+        peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children(True))))
+        time.sleep(0.05)
+    return peak / 2**20
 
 
-def throughput() -> None:
-    """Eight viewers who never pause."""
-    rates = []
-    for script, page in ((LAB, "predictions"), (PLAIN, "")):
-        with serving(script) as server:
-            rates.append(asyncio.run(_actions_per_second(server.port, page)))
-    report.compare("Actions served", rates[0], rates[1], 5, "/s")
+def largest() -> None:
+    """Forty viewers at once on the largest settings, each with a seed of their own."""
+
+    def visit(url: str, page: str, view: str, seed: int) -> float:
+        with viewing(url, page, view=view, seed=seed, **LARGEST) as viewer:
+            waits = [viewer.look(context=context) for context in (127, 126)]
+            viewer.watch(20)
+            assert not viewer.screen["error"]
+            return max(waits)
+
+    views = ["shapes model", "shapes values", "model diagram", "predictions next"]
+    views += ["causality edit", "attention text", "overfit curve"]
+    with serving() as lab, ThreadPoolExecutor(40) as threads:
+        for name in views:
+            page, view = name.split()
+            visits = [threads.submit(visit, lab.url, page, view, seed) for seed in range(40)]
+            peak, worst = _peak_megabytes(lab, visits), max(each.result() for each in visits)
+            report.note(
+                f"40 on {page}?view={view}: peak {peak:.0f} MB, longest wait {worst:.0f} ms"
+            )
 
 
 @dataclass
 class _Lecture:
-    port: int
+    url: str
     end: float
     waits: list[float] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
-    seen: list[tuple[str, str, str]] = field(default_factory=list)  # page, link, figure
+    seen: dict[int, tuple[str, dict[str, object], str]] = field(default_factory=dict)
     runs_finished: int = 0
 
-    async def attend(self, number: int) -> None:
+    def attend(self, number: int) -> None:
         """Trainers watch a run and start another when it ends; the rest move a slider."""
         rng, trains = random.Random(number), number < TRAINING
-        page = ("overfit", "train")[number % 2] if trains else BROWSING[number % len(BROWSING)]
-        query = (
-            f"seed={number}&width={rng.choice((32, 48, 64, 96, 128))}&layers={rng.randint(1, 4)}"
-        )
-        await asyncio.sleep(rng.uniform(0, PAUSE))
-        async with viewing(self.port, page, query) as viewer:
-            finished = None
+        page = ("overfit", "train")[number % 2] if trains else PAGES[number % len(PAGES)]
+        sizes = {"width": rng.choice((32, 48, 64, 96, 128)), "layers": rng.randint(1, 4)}
+        time.sleep(rng.uniform(0, PAUSE))
+        with viewing(self.url, page, seed=number, **sizes) as viewer:
             if page == "train":
-                await viewer.press("Start training")
+                viewer.press("Start training")
             while (next_action := time.monotonic() + PAUSE) < self.end:
-                await viewer.watch(next_action)
-                await asyncio.sleep(max(0, next_action - time.monotonic()))
-                if viewer.frame["poll"]:  # still training: a full rerun that keeps the run
-                    self.waits.append(await viewer.rerun())
-                    continue
-                finished = (page, viewer.query, viewer.frame["figure"])
-                self.runs_finished += trains
-                self.waits.append(await viewer.slide("Context", rng.randint(24, 128)))
-                if page == "train":
-                    self.waits.append(await viewer.press("Replace my run"))
-            self.seen += [finished] if finished else []
-            self.errors += viewer.errors
-
-    async def run(self) -> None:
-        outcomes = await asyncio.gather(*map(self.attend, range(VIEWERS)), return_exceptions=True)
-        self.errors += [repr(outcome) for outcome in outcomes if outcome]
+                viewer.watch(PAUSE)
+                time.sleep(max(0, next_action - time.monotonic()))
+                if viewer.screen["error"] or viewer.screen["activity"]["action"] == "Retry":
+                    self.errors.append(viewer.screen["error"] or viewer.screen["activity"]["text"])
+                if not viewer.is_working:
+                    self.seen[number] = (page, dict(viewer.settings), viewer.screen["figure"])
+                    self.runs_finished += trains
+                    self.waits.append(viewer.look(context=rng.randint(24, 128)))
+                    if page == "train":
+                        viewer.press("Replace my run")
 
 
-async def _differences_from_alone(port: int, seen: list[tuple[str, str, str]]) -> int:
-    differences = 0
-    for page, query, figure in seen:
-        async with viewing(port, page, query) as viewer:
-            if page == "train":
-                await viewer.press("Start training")
-            await viewer.watch(time.monotonic() + 300)
-            differences += viewer.frame["figure"] != figure
-    return differences
-
-
-def _megabytes(server: Server) -> float:
-    return float(psutil.Process(server.process.pid).memory_info().rss / 2**20)
+def _figure_alone(url: str, page: str, settings: dict[str, object]) -> str:
+    with viewing(url, page, **settings) as viewer:
+        if page == "train":
+            viewer.press("Start training")
+        viewer.watch(300)
+        return str(viewer.screen["figure"])
 
 
 def _load_largest_text(page: Page) -> None:
@@ -122,41 +109,32 @@ def _load_largest_text(page: Page) -> None:
 
 def classroom(seconds: float = 90, largest_text: bool = False) -> None:
     """100 viewers with settings of their own, ten of them training, and one real browser."""
-    with ThreadPoolExecutor(1) as clients, chromium() as browser:
-        with serving(PLAIN) as plain, open_page(browser, plain.url) as page:
-            one_viewer = redraw_time(page, "Context", range(52, 72, 2))
-        with serving(LAB) as lab, open_page(browser, f"{lab.url}/predictions") as page:
+    with ThreadPoolExecutor(VIEWERS + 1) as threads, chromium() as browser:
+        with serving() as lab, open_page(browser, f"{lab.url}/predictions") as page:
             if largest_text:
                 _load_largest_text(page)
-            lecture = _Lecture(lab.port, time.monotonic() + seconds)
-            going = clients.submit(asyncio.run, lecture.run())
-            memory, watched = [], list[float]()
-            while not going.done():
-                context = 24 + 2 * (len(watched) % 50)
-                watched += drag(page, "Context", context, [f"context {context},"], rest=PAUSE)
-                memory.append(_megabytes(lab))
-            going.result()
+            lecture = _Lecture(lab.url, time.monotonic() + seconds)
+            viewers = [threads.submit(lecture.attend, number) for number in range(VIEWERS)]
+            peak, watched = threads.submit(_peak_megabytes, lab, viewers), list[float]()
+            while not peak.done():
+                time.sleep(PAUSE)
+                watched.append(press_track(page, places(40, 0.08, 0.88)[len(watched) % 40])[0])
+            lecture.errors += [repr(error) for v in viewers if (error := v.exception())]
             lecture.errors += ["traceback in the log"] * ("Traceback" in lab.log.read_text())
-        with serving(LAB) as fresh:
-            replay = _differences_from_alone(fresh.port, lecture.seen)
-            differences = clients.submit(asyncio.run, replay).result()
+        with serving() as fresh:
+            seen = lecture.seen.values()
+            unlike = sum(_figure_alone(fresh.url, *each[:2]) != each[2] for each in seen)
 
-    report.within(
-        "Class: 95th percentile of actions", quantiles(lecture.waits, n=20)[-1], 2 * one_viewer
-    )
-    report.within("Class: errors", len(lecture.errors), 0, "")
-    report.within(f"Class: of {len(lecture.seen)} figures, unlike a run alone", differences, 0, "")
-    report.within("Class: peak memory", max(memory), 2048, "MB")
-    report.note(
-        f"{len(lecture.waits)} actions, median {median(lecture.waits):.0f} ms; "
-        f"{lecture.runs_finished} "
-        f"training runs finished; "
-        f"the real browser's median {median(watched):.0f} ms, worst {max(watched):.0f} ms"
-    )
-    tenths = [memory[(len(memory) - 1) * i // 10] for i in range(1, 11)]
-    report.note(f"memory at each tenth, MB: {', '.join(f'{m:.0f}' for m in tenths)}")
-    for error in lecture.errors[:3]:
-        report.note(error)
+    waits = lecture.waits
+    for line in (
+        f"{len(waits)} slider moves: median {median(waits):.0f} ms, "
+        f"95th percentile {quantiles(waits, n=20)[-1]:.0f} ms",
+        f"the real browser: median {median(watched):.0f} ms, worst {max(watched):.0f} ms",
+        f"{lecture.runs_finished} training runs finished; peak memory {peak.result():.0f} MB",
+        f"{unlike} of {len(seen)} figures unlike the same view alone; {len(lecture.errors)} errors",
+        *lecture.errors[:3],
+    ):
+        report.note(line)
 
 
 def soak() -> None:

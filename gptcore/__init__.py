@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gptcore import checks, faults, figures, pretrained, training, translator
+    from gptcore import checks, faults, figures, pretrained, training, translator, views
     from gptcore.checkpoint import load_model, save_model
     from gptcore.config import GPTConfig
     from gptcore.corpus import Corpus, Vocabulary
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 __all__ = [
     "GPT", "Corpus", "GPTConfig", "Vocabulary",
     "checks", "faults", "figures", "load_model",
-    "pretrained", "save_model", "training", "translator",
+    "pretrained", "save_model", "training", "translator", "views",
 ]  # fmt: skip
 
 _HOMES = {

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from gptcore.config import GPTConfig
 from gptcore.corpus import Vocabulary
+from gptcore.describe import describe
 from gptcore.model import GPT
 
 FORMAT_VERSION = 1
@@ -34,7 +35,7 @@ def assign_weights(model: nn.Module, weights: dict[str, Tensor]) -> None:
 
 def require_saveable(config: GPTConfig) -> None:
     """For callers to ask before they spend time on training."""
-    _require_size(4 * config.n_parameters + 2**17)  # the header takes less than the allowance
+    _require_size(4 * describe(config).n_parameters + 2**17)  # with room for the header
 
 
 def model_to_bytes(model: GPT, vocabulary: Vocabulary) -> bytes:
@@ -75,8 +76,8 @@ def model_from_bytes(
         )
     except (KeyError, TypeError, RecursionError, json.JSONDecodeError):
         raise ValueError("The file is damaged: its description cannot be read.") from None
-    _require_consistent(config, vocabulary, weights)
     accept(config)
+    _require_consistent(config, vocabulary, weights)
     model = GPT(config)
     assign_weights(model, weights)
     return model.eval(), vocabulary
@@ -125,37 +126,10 @@ def _require_consistent(
         raise ValueError(
             f"The vocabulary has {len(vocabulary)} characters; the model needs {config.vocab_size}."
         )
-    mismatch = ValueError("The weights do not match the architecture in the model's config.")
-    # The counts come first: they stop a config from describing a model larger than the file.
-    if config.n_parameters != sum(w.numel() for w in weights.values()):
-        raise mismatch
-    if config.n_layers > len(weights) or _shapes(config) != {
-        name: tuple(w.shape) for name, w in weights.items()
-    }:
-        raise mismatch
+    # The sizes come first: they stop a config from describing a model far larger than the file.
+    numbers = sum(w.numel() for w in weights.values())
+    plausible = config.n_layers <= len(weights) and max(config.d_model, config.context) <= numbers
+    if not plausible or describe(config).tensors != {n: w.shape for n, w in weights.items()}:
+        raise ValueError("The weights do not match the architecture in the model's config.")
     if not all(w.dtype == torch.float32 and w.isfinite().all() for w in weights.values()):
         raise ValueError("The weights must be finite float32 numbers; these are not.")
-
-
-def _shapes(config: GPTConfig) -> dict[str, tuple[int, ...]]:
-    """The tensors of a version-1 file."""
-    width = config.d_model
-    layers: dict[str, tuple[int, ...]] = {"norm": (width,), "head": (config.vocab_size, width)}
-    for index in range(config.n_layers):
-        layers |= {
-            f"blocks.{index}.attention_norm": (width,),
-            f"blocks.{index}.attention.qkv": (3 * width, width),
-            f"blocks.{index}.attention.project": (width, width),
-            f"blocks.{index}.feed_forward_norm": (width,),
-            f"blocks.{index}.feed_forward.up": (4 * width, width),
-            f"blocks.{index}.feed_forward.down": (width, 4 * width),
-        }
-    shapes: dict[str, tuple[int, ...]] = {
-        "tokens.weight": (config.vocab_size, width),
-        "positions.weight": (config.context, width),
-    }
-    for name, shape in layers.items():
-        shapes |= {f"{name}.weight": shape, f"{name}.bias": shape[:1]}
-    if config.tie_weights:
-        del shapes["head.weight"]
-    return shapes

@@ -73,9 +73,9 @@ def streamlit_arguments(options: argparse.Namespace) -> list[str]:
 def room_notice(port: int) -> str:
     import psutil
 
-    found = [
-        a for each in psutil.net_if_addrs().values() for a in each if a.family == socket.AF_INET
-    ]
+    running = [name for name, adapter in psutil.net_if_stats().items() if adapter.isup]
+    listed = psutil.net_if_addrs()
+    found = [a for name in running for a in listed.get(name, ()) if a.family == socket.AF_INET]
     hosts = [a.address for a in found if not a.address.startswith("127.")] or [socket.gethostname()]
     addresses = "".join(f"\n    http://{host}:{port}" for host in hosts)
     warning = "There is no login: anyone who can reach it can use it."
@@ -98,14 +98,12 @@ def train(options: argparse.Namespace) -> None:
     if out.exists() and not options.force:
         raise ValueError(f"{out} already exists. Choose another name, or add --force.")
 
-    import torch
     from tqdm import tqdm
 
     from gptcore import Corpus, checkpoint, training
     from gptcore.text import UnknownEncoding
 
     gc.freeze()  # collections, and the one at exit, skip the libraries' objects
-    torch.set_num_threads(1)  # as in the dashboard: the training step shares out its own work
     try:
         own = options.text and Corpus.from_file(options.text, options.encoding)
     except UnknownEncoding as error:

@@ -36,33 +36,6 @@ class GPTConfig:
                 "each head takes an equal share of the width."
             )
 
-    @property
-    def head_size(self) -> int:
-        return self.d_model // self.n_heads
-
-    @property
-    def parameters_by_part(self) -> dict[str, int]:
-        """The parameter formula. A tied matrix is counted once, under the token table."""
-        width, vocab, layers = self.d_model, self.vocab_size, self.n_layers
-        return {
-            "Token table": vocab * width,
-            "Position table": self.context * width,
-            "Attention": layers * (4 * width * width + 4 * width),
-            "Feed-forward": layers * (8 * width * width + 5 * width),
-            "Layer norms": (2 * layers + 1) * 2 * width,
-            "Head": vocab if self.tie_weights else vocab * width + vocab,
-        }
-
-    @property
-    def n_parameters(self) -> int:
-        return sum(self.parameters_by_part.values())
-
-    @property
-    def activations_per_token(self) -> int:
-        """Roughly how many numbers training keeps per character, for sizing batches."""
-        per_block = 16 * self.d_model + 2 * self.n_heads * self.context
-        return self.n_layers * per_block + 3 * self.vocab_size
-
 
 PRESETS = {
     "Reference": GPTConfig(),

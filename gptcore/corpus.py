@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal
@@ -75,6 +75,7 @@ class Corpus:
     ids: Tensor
     vocabulary: Vocabulary
     name: str
+    encoding: str | None = None  # of its file, if that had to be named
 
     @classmethod
     def from_text(cls, text: str, name: str = "Your text") -> "Corpus":
@@ -86,7 +87,7 @@ class Corpus:
 
     @classmethod
     def from_bytes(cls, data: bytes, name: str, encoding: str | None = None) -> "Corpus":
-        return cls.from_text(decode(data, encoding), name)
+        return replace(cls.from_text(decode(data, encoding), name), encoding=encoding)
 
     @classmethod
     def from_file(cls, path: str | Path, encoding: str | None = None) -> "Corpus":

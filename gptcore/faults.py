@@ -2,7 +2,7 @@
 
 import inspect
 import random
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,11 +10,15 @@ import torch
 from torch import Tensor, nn
 
 from gptcore import checks
+from gptcore.checks.procedure import STANDARD, Procedure
 from gptcore.config import GPTConfig
 from gptcore.corpus import Corpus
+from gptcore.describe import describe
 from gptcore.model import GPT, causal_mask, next_token_loss, open_mask
-from gptcore.step import STANDARD, Procedure
+from gptcore.results import NO_FAULT, Examination
+from gptcore.training.loop import adamw, train_on
 
+OVERFIT_STEPS = 300
 Line = tuple[str, str]  # a function's name, and a line of its source
 
 
@@ -32,13 +36,17 @@ class UnshiftedTargets(Procedure):
 
 
 class HeadOnly(Procedure):
-    def trainable(self, model: Any) -> Iterable[nn.Parameter]:
-        return list(model.head.parameters())
+    def optimizer(self, model: Any, lr: float) -> torch.optim.Optimizer:
+        return torch.optim.AdamW(model.head.parameters(), lr=lr)
 
 
 class NeverZeroed(Procedure):
-    def clear_gradients(self, model: nn.Module) -> None:
-        pass
+    class AdamW(torch.optim.AdamW):
+        def zero_grad(self, set_to_none: bool = True) -> None:
+            pass
+
+    def optimizer(self, model: nn.Module, lr: float) -> torch.optim.Optimizer:
+        return self.AdamW(model.parameters(), lr=lr)
 
 
 class SoftmaxTwice(Procedure):
@@ -47,8 +55,8 @@ class SoftmaxTwice(Procedure):
 
 
 class HugeLearningRate(Procedure):
-    def learning_rate(self, requested: float) -> float:
-        return 1.0
+    def optimizer(self, model: nn.Module, lr: float) -> torch.optim.Optimizer:
+        return torch.optim.AdamW(model.parameters(), lr=1.0)
 
 
 @dataclass(frozen=True)
@@ -59,6 +67,7 @@ class Fault:
     mask: Callable[[int], Tensor] = causal_mask
     procedure: Procedure = STANDARD
     ties_badly: bool = False
+    lines: tuple[Line, ...] = ()  # the wrong line and the right one, read from the code that runs
 
     def plant(self, config: GPTConfig, seed: int = 0) -> GPT:
         """An untrained model with this fault. Train it with `self.procedure`."""
@@ -68,26 +77,15 @@ class Fault:
         model.mask = self.mask
         return model.eval()
 
-    def lines(self) -> tuple[Line, Line] | None:
-        """The wrong line and the right one, read from the code that runs."""
-        if self.ties_badly:
-            return _line(tie_to_token_table), _line(GPT.__init__, "self.tokens.weight =")
-        if self.mask is not causal_mask:
-            return _line(self.mask), _line(causal_mask)
-        for name, wrong in vars(type(self.procedure)).items():
-            if self.procedure is not STANDARD and inspect.isfunction(wrong):
-                return (name, _line(wrong)[1]), (name, _line(getattr(Procedure, name))[1])
-        return None
-
 
 def _line(function: Callable[..., object], containing: str = "") -> Line:
     """The function's last line that contains some text."""
-    lines = [line.strip() for line in inspect.getsource(function).splitlines()]
-    return function.__qualname__, [line for line in lines if containing in line][-1]
+    lines = [line.split("#")[0].strip() for line in inspect.getsource(function).splitlines()]
+    return function.__name__, [line for line in lines if containing in line][-1]
 
 
 HEALTHY = Fault(
-    "none",
+    NO_FAULT,
     "No fault",
     "It starts near a uniform guess, earlier positions ignore an edit, the batch is memorised "
     "down to its floor, and unseen text gets worse.",
@@ -102,6 +100,7 @@ FAULTS = {
             "Causality fails at every earlier position. Overfit still passes, and can go under "
             "the batch's floor, which takes a look at the answer.",
             mask=open_mask,
+            lines=(_line(open_mask), _line(causal_mask)),
         ),
         Fault(
             "mask-off-by-one",
@@ -109,6 +108,7 @@ FAULTS = {
             "Causality fails only just before the edit: each layer looks one step ahead, so the "
             "leak reaches back one position per layer.",
             mask=off_by_one_mask,
+            lines=(_line(off_by_one_mask), _line(causal_mask)),
         ),
         Fault(
             "bad-tie",
@@ -116,6 +116,7 @@ FAULTS = {
             "The initial loss is huge: a head with N(0, 1) weights makes enormous logits. "
             "Training recovers, so the other checks miss it.",
             ties_badly=True,
+            lines=(_line(tie_to_token_table), _line(GPT.__init__, "self.tokens.weight =")),
         ),
         Fault(
             "unshifted",
@@ -123,12 +124,14 @@ FAULTS = {
             "All three checks pass. The only clue is the low loss on unseen text: the model "
             "has learned to copy its input.",
             procedure=UnshiftedTargets(),
+            lines=(_line(UnshiftedTargets.targets), _line(Procedure.targets)),
         ),
         Fault(
             "head-only",
             "Only the head is trained",
             "Overfit fails: the loss creeps down smoothly, but most weights never change.",
             procedure=HeadOnly(),
+            lines=(_line(HeadOnly.optimizer), _line(adamw)),
         ),
         Fault(
             "never-zeroed",
@@ -136,6 +139,7 @@ FAULTS = {
             "Overfit fails: the loss falls at first, then old gradients pile up and push it "
             "back up.",
             procedure=NeverZeroed(),
+            lines=(_line(NeverZeroed.AdamW.zero_grad), _line(train_on, "zero_grad")),
         ),
         Fault(
             "softmax-twice",
@@ -143,12 +147,14 @@ FAULTS = {
             "Overfit fails: the loss flattens less than 1 below where it began, because numbers "
             "between 0 and 1 are weak logits. It also starts almost exactly at ln(vocabulary).",
             procedure=SoftmaxTwice(),
+            lines=(_line(SoftmaxTwice.loss), _line(Procedure.loss)),
         ),
         Fault(
             "huge-lr",
             "Learning rate 1",
             "Overfit fails: the loss explodes within the first few steps.",
             procedure=HugeLearningRate(),
+            lines=(_line(HugeLearningRate.optimizer), _line(adamw)),
         ),
     )
 }
@@ -160,14 +166,6 @@ def mystery(case: int) -> Fault:
     return faults[int(random.Random(case).random() * len(faults))]
 
 
-@dataclass(frozen=True)
-class Examination:
-    fault: Fault
-    initial_loss: checks.InitialLoss
-    causality: checks.Causality
-    overfit: checks.Overfit | None = None
-
-
 def edit_position(length: int) -> int:
     """Where the causality check edits by default: 40 in a window of 64."""
     return length * 5 // 8
@@ -177,7 +175,8 @@ def quick_checks(fault: Fault, model: GPT, corpus: Corpus) -> Examination:
     """The two checks that need no training, on the reference batch."""
     x, y = corpus.batch("train", 4, model.config.context, seed=0)
     start = checks.initial_loss(model, x, y, procedure=fault.procedure)
-    return Examination(fault, start, checks.causality(model, x[0], edit_position(x.size(1))))
+    leak = checks.causality(model, x[0], edit_position(x.size(1)))
+    return Examination(fault.key, fault.title, start, leak)
 
 
 def fair_overfit(config: GPTConfig) -> tuple[int, float]:
@@ -185,7 +184,7 @@ def fair_overfit(config: GPTConfig) -> tuple[int, float]:
 
     That is 8 and 3e-3, but fewer windows for a small model and a lower rate for a wide one.
     """
-    windows = max(1, min(8, config.n_parameters // (300 * config.context)))
+    windows = max(1, min(8, describe(config).n_parameters // (300 * config.context)))
     return windows, 3e-3 if config.d_model < 128 else 1e-3
 
 
@@ -194,7 +193,7 @@ def overfit_run(
     corpus: Corpus,
     batch_size: int = 8,
     lr: float = 3e-3,
-    steps: int = 300,
+    steps: int = OVERFIT_STEPS,
     procedure: Procedure = STANDARD,
 ) -> Iterator[checks.Overfit]:
     """The overfit check on the reference batches, step by step."""

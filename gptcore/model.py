@@ -1,16 +1,17 @@
 """A decoder-only Transformer, whole.
 
-    ids → token table + position table → blocks → layer norm → head → logits
+    ids → token embedding + position embedding → blocks → layer norm → head → logits
 
 Shapes are written with one letter per axis:
 
-    B  batch      T  time (position)      C  width        V  vocabulary
-    H  heads      D  head size, C / H     S  source positions (S = T in self-attention)
+    B  batch      T  time (position)      C  width      V  vocabulary
+    H  heads      S  source positions (S = T in self-attention)
 
 `record(name, tensor)` marks the points that the dashboard draws. By default it does nothing.
 """
 
 import copy
+import math
 from collections.abc import Callable
 
 import torch
@@ -18,7 +19,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from gptcore.config import GPTConfig
-from gptcore.seeding import Embedding, Linear, generator
+from gptcore.seeding import Seeded
 
 Record = Callable[[str, Tensor], None]
 
@@ -45,17 +46,19 @@ def next_token_loss(logits: Tensor, targets: Tensor) -> Tensor:
 class Attention(nn.Module):
     """Each position asks a question (q), finds matches (k) and averages what they offer (v)."""
 
-    def __init__(self, width: int, heads: int, rng: torch.Generator) -> None:
+    def __init__(self, width: int, heads: int) -> None:
         super().__init__()
-        self.heads = heads
-        self.qkv = Linear(width, 3 * width, rng)
-        self.project = Linear(width, width, rng)
+        self.heads, self.head_size = heads, width // heads
+        self.qkv = nn.Linear(width, 3 * width)
+        self.project = nn.Linear(width, width)
 
-    def split(self, x: Tensor) -> tuple[Tensor, ...]:
+    def split(self, x: Tensor) -> list[Tensor]:
         """Make q, k and v with one layer, then cut each into heads."""
         B, T, _ = x.shape
-        qkv = self.qkv(x).view(B, T, 3, self.heads, -1)  # (B, T, 3, H, D)
-        return qkv.permute(2, 0, 3, 1, 4).unbind()  # 3 × (B, H, T, D)
+        return [
+            part.view(B, T, self.heads, self.head_size).transpose(1, 2)  # (B, H, T, C/H)
+            for part in self.qkv(x).chunk(3, dim=-1)
+        ]
 
     def forward(
         self, x: Tensor, mask: Tensor, source: Tensor | None = None, record: Record = ignore
@@ -67,7 +70,7 @@ class Attention(nn.Module):
         record("keys", k)
         record("values", v)
 
-        scores = mask.add(q @ k.mT, alpha=q.size(-1) ** -0.5)  # mask + q·k / √D: (B, H, T, S)
+        scores = q @ k.transpose(-2, -1) / math.sqrt(self.head_size) + mask  # (B, H, T, S)
         record("scores", scores)
         weights = scores.softmax(dim=-1)  # each row sums to 1
         record("weights", weights)
@@ -80,38 +83,33 @@ class Attention(nn.Module):
 class FeedForward(nn.Module):
     """The same small network at every position: widen, bend, narrow."""
 
-    def __init__(self, width: int, rng: torch.Generator) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.up = Linear(width, 4 * width, rng)
-        self.down = Linear(4 * width, width, rng)
+        self.up = nn.Linear(width, 4 * width)
+        self.activation = nn.GELU()
+        self.down = nn.Linear(4 * width, width)
 
     def forward(self, x: Tensor, record: Record = ignore) -> Tensor:
-        wide = F.gelu(self.up(x))  # (B, T, 4C)
+        wide = self.activation(self.up(x))
         record("widened", wide)
         return self.down(wide)  # (B, T, C)
 
 
 class Block(nn.Module):
-    """Two additions to the stream. Its shape never changes, so blocks stack."""
+    """Two additions to the residual stream. Its shape never changes, so blocks stack."""
 
-    def __init__(self, width: int, heads: int, rng: torch.Generator) -> None:
+    def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.attention_norm = nn.LayerNorm(width)
-        self.attention = Attention(width, heads, rng)
+        self.attention = Attention(width, heads)
         self.feed_forward_norm = nn.LayerNorm(width)
-        self.feed_forward = FeedForward(width, rng)
+        self.feed_forward = FeedForward(width)
 
-    def forward(
-        self, x: Tensor, mask: Tensor, record: Record = ignore, last_only: bool = False
-    ) -> Tensor:
+    def forward(self, x: Tensor, mask: Tensor, record: Record = ignore) -> Tensor:
         record("input", x)
-        normed = self.attention_norm(x)
-        if last_only:  # one query, which still reads every key
-            x = x[:, -1:] + self.attention(normed[:, -1:], mask[-1:], normed, record)
-        else:
-            x = x + self.attention(normed, mask, record=record)
+        x = x + self.attention(self.attention_norm(x), mask, record=record)
         record("after attention", x)
-        x = x + self.feed_forward(self.feed_forward_norm(x), record)
+        x = x + self.feed_forward(self.feed_forward_norm(x), record=record)
         record("output", x)
         return x
 
@@ -123,15 +121,16 @@ class GPT(nn.Module):
         super().__init__()
         self.config = config
         self.mask: Callable[[int], Tensor] = causal_mask
-        width, rng = config.d_model, generator(seed)
+        width = config.d_model
 
-        self.tokens = Embedding(config.vocab_size, width, rng)
-        self.positions = Embedding(config.context, width, rng)
-        self.blocks = nn.ModuleList(
-            Block(width, config.n_heads, rng) for _ in range(config.n_layers)
-        )
-        self.norm = nn.LayerNorm(width)
-        self.head = Linear(width, config.vocab_size, rng)
+        with Seeded(seed):
+            self.tokens = nn.Embedding(config.vocab_size, width)
+            self.positions = nn.Embedding(config.context, width)
+            self.blocks = nn.ModuleList(
+                Block(width, config.n_heads) for _ in range(config.n_layers)
+            )
+            self.norm = nn.LayerNorm(width)
+            self.head = nn.Linear(width, config.vocab_size)
 
         if config.tie_weights:
             # Share the head's small matrix: the N(0, 1) table would make huge logits.
@@ -140,18 +139,10 @@ class GPT(nn.Module):
             self.positions.weight.detach().mul_((3 * width) ** -0.5)
 
     def forward(
-        self,
-        ids: Tensor,
-        targets: Tensor | None = None,
-        *,
-        record: Record = ignore,
-        last_only: bool = False,
+        self, ids: Tensor, targets: Tensor | None = None, *, record: Record = ignore
     ) -> tuple[Tensor, Tensor | None]:
-        """Return the logits and, given targets, the loss.
-
-        Generation reads only the last position: `last_only` skips the others where it can.
-        """
-        if ids.ndim != 2 or ids.numel() == 0:
+        """Return the logits and, given targets, the loss."""
+        if ids.ndim != 2 or ids.size(1) == 0:
             raise ValueError(f"Expected ids of shape (batch, length), not {tuple(ids.shape)}.")
         T = ids.size(1)
         if self.config.context < T:
@@ -160,14 +151,14 @@ class GPT(nn.Module):
 
         tokens = self.tokens(ids)  # (B, T, C)
         record("tokens", tokens)
-        positions = self.positions.weight[:T]  # (T, C)
+        positions = self.positions(torch.arange(T, device=ids.device))  # (T, C)
         record("positions", positions)
         x = tokens + positions  # broadcast: every sequence gets the same positions
         record("sum", x)
 
         mask = self.mask(T).to(x)  # (T, T)
-        for number, block in enumerate(self.blocks, 1):
-            x = block(x, mask, record, last_only and number == self.config.n_layers)  # (B, T, C)
+        for block in self.blocks:
+            x = block(x, mask, record)  # (B, T, C)
 
         x = self.norm(x)
         record("final norm", x)

@@ -65,15 +65,15 @@ def _require_k(k: int, vocab_size: int) -> None:
     require_whole(f"With a vocabulary of {vocab_size:,}, k", k, 1, vocab_size)
 
 
-def _require_prompt(ids: Tensor) -> None:
-    if not len(ids):
+def require_prompt(prompt: Tensor | str) -> None:
+    if not len(prompt):
         raise ValueError("The prompt is empty: the model needs at least one character to go on.")
 
 
 @torch.inference_mode()
 def next_logits(model: GPT, ids: Tensor) -> Tensor:
-    _require_prompt(ids)
-    logits: Tensor = model(ids[None], last_only=True)[0]
+    require_prompt(ids)
+    logits: Tensor = model(ids[None])[0]
     return logits[0, -1]
 
 
@@ -97,7 +97,7 @@ def generate(
     model: GPT, prompt: Tensor, length: int, sampler: Sampler = PLAIN, seed: int = 0
 ) -> Iterator[int]:
     """Draw `length` ids, one at a time. The model sees the last `context` of them."""
-    _require_prompt(prompt)
+    require_prompt(prompt)
     require_whole("The length", length, 0)
     rng, context = generator(seed), model.config.context
 

@@ -1,11 +1,14 @@
-"""Layers with PyTorch's default weights, drawn from a private random stream.
+"""Private random streams.
 
 The global seed is shared by every thread, so two viewers building models at the
 same moment would scramble each other's weights.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import torch
-from torch import nn
+from torch.overrides import TorchFunctionMode
 
 from gptcore.config import require_whole
 
@@ -17,21 +20,17 @@ def generator(seed: int) -> torch.Generator:
     return torch.Generator().manual_seed(int(seed))
 
 
-class Linear(nn.Linear):
-    """Weight, then bias, each uniform in ±1/√fan_in."""
+class Seeded(TorchFunctionMode):
+    """Layers made inside `with Seeded(n):` get the weights that `torch.manual_seed(n)` gives."""
 
-    def __init__(self, fan_in: int, fan_out: int, rng: torch.Generator) -> None:
-        super().__init__(fan_in, fan_out)
-        bound = fan_in**-0.5
-        for parameter in (self.weight, self.bias):
-            parameter.detach().uniform_(-bound, bound, generator=rng)
+    def __init__(self, seed: int) -> None:
+        self.rng = generator(seed)
 
-    def reset_parameters(self) -> None:
-        """Skip the draw from the global stream that `nn.Linear` makes here."""
-
-
-class Embedding(nn.Embedding):
-    """A table of N(0, 1) rows."""
-
-    def __init__(self, rows: int, width: int, rng: torch.Generator) -> None:
-        super().__init__(rows, width, _weight=torch.randn(rows, width, generator=rng))
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if "generator" not in (kwargs or {}):
+            return func(*args, **(kwargs or {}))
+        if (tensor := args[0] if args else kwargs["tensor"]).is_meta:
+            return tensor  # it has no values to draw
+        return func(*args, **kwargs | {"generator": self.rng})

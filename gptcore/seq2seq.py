@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from gptcore.config import GPTConfig, require_whole
 from gptcore.model import Attention, Block, FeedForward, Record, causal_mask, ignore
-from gptcore.seeding import Embedding, Linear, generator
+from gptcore.seeding import Seeded
 
 PAD = 0
 
@@ -22,12 +22,12 @@ def padding_mask(is_padding: Tensor) -> Tensor:
 class DecoderBlock(nn.Module):
     """A block with one more addition, which reads the encoder's output."""
 
-    def __init__(self, width: int, heads: int, rng: torch.Generator) -> None:
+    def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(3))
-        self.self_attention = Attention(width, heads, rng)
-        self.cross_attention = Attention(width, heads, rng)
-        self.feed_forward = FeedForward(width, rng)
+        self.self_attention = Attention(width, heads)
+        self.cross_attention = Attention(width, heads)
+        self.feed_forward = FeedForward(width)
 
     def forward(self, x: Tensor, source: Tensor, source_mask: Tensor, record: Record) -> Tensor:
         x = x + self.self_attention(self.norms[0](x), causal_mask(x.size(1)))
@@ -43,16 +43,16 @@ class EncoderDecoder(nn.Module):
         self, source_vocab: int, target_vocab: int, length: int, width: int, heads: int, seed: int
     ) -> None:
         super().__init__()
-        rng = generator(seed)
-        self.source_tokens = Embedding(source_vocab, width, rng)
-        self.source_positions = Embedding(length, width, rng)
-        self.target_tokens = Embedding(target_vocab, width, rng)
-        self.target_positions = Embedding(length, width, rng)
-        self.encoder = Block(width, heads, rng)
-        self.encoder_norm = nn.LayerNorm(width)
-        self.decoder = DecoderBlock(width, heads, rng)
-        self.decoder_norm = nn.LayerNorm(width)
-        self.head = Linear(width, target_vocab, rng)
+        with Seeded(seed):
+            self.source_tokens = nn.Embedding(source_vocab, width)
+            self.source_positions = nn.Embedding(length, width)
+            self.target_tokens = nn.Embedding(target_vocab, width)
+            self.target_positions = nn.Embedding(length, width)
+            self.encoder = Block(width, heads)
+            self.encoder_norm = nn.LayerNorm(width)
+            self.decoder = DecoderBlock(width, heads)
+            self.decoder_norm = nn.LayerNorm(width)
+            self.head = nn.Linear(width, target_vocab)
 
     def forward(self, source: Tensor, target: Tensor, record: Record = ignore) -> Tensor:
         mask = padding_mask(source == PAD)  # no causal mask: the encoder reads both ways
@@ -85,10 +85,10 @@ def random_cross_attention(
     require_whole("The source length", source_length, 1)
     require_whole("The target length", target_length, 1)
     require_whole("Padding, which must leave one source position,", padding, 0, source_length - 1)
-    rng = generator(seed)
-    attention = Attention(width, heads, rng)
-    source = torch.randn(1, source_length, width, generator=rng)
-    target = torch.randn(1, target_length, width, generator=rng)
+    with Seeded(seed) as stream:
+        attention = Attention(width, heads)
+    source = torch.randn(1, source_length, width, generator=stream.rng)
+    target = torch.randn(1, target_length, width, generator=stream.rng)
     mask = padding_mask(torch.arange(source_length)[None] >= source_length - padding)
 
     seen: dict[str, Tensor] = {}

@@ -52,6 +52,10 @@ def visible(text: str) -> str:
     return "".join(map(glyph, text))
 
 
+def shortened(text: str, most: int = 32) -> str:
+    return text if len(text) <= most else "…" + text[-most:]
+
+
 def name_characters(characters: Iterable[str], most: int = 12) -> str:
     names = [f"“{c}”" if c.isprintable() else f"U+{ord(c):04X}" for c in characters]
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""

@@ -1,6 +1,6 @@
 """Look inside one real forward pass, through the model's recording points."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -14,9 +14,9 @@ AXIS_NAMES = {
     "B": "batch",
     "T": "time",
     "C": "width",
-    "4C": "4 × width",
+    "F": "feed-forward width",
     "H": "heads",
-    "D": "head size",
+    "C/H": "head size",
     "V": "vocabulary",
 }
 
@@ -27,14 +27,14 @@ POINTS = {
     "positions": ("T C", "broadcast over the batch"),
     "sum": ("B T C", "tokens + positions"),
     "input": ("B T C", "the stream arrives"),
-    "queries": ("B H T D", "what each position seeks"),
-    "keys": ("B H T D", "what each position holds"),
-    "values": ("B H T D", "what each position passes on"),
-    "scores": ("B H T T", "q · k / √D, future masked"),
+    "queries": ("B H T C/H", "what each position seeks"),
+    "keys": ("B H T C/H", "what each position holds"),
+    "values": ("B H T C/H", "what each position passes on"),
+    "scores": ("B H T T", "q · k, scaled and masked"),
     "weights": ("B H T T", "softmax: rows sum to 1"),
     "joined heads": ("B T C", "weights · v, side by side"),
     "after attention": ("B T C", "projected, added to the stream"),
-    "widened": ("B T 4C", "linear, then GELU"),
+    "widened": ("B T F", "linear, then the activation"),
     "output": ("B T C", "narrowed, added to the stream"),
     "final norm": ("B T C", "each vector rescaled"),
     "logits": ("B T V", "a score per next character"),
@@ -69,6 +69,13 @@ class Trace:
     def __getitem__(self, name: str) -> Stage:
         return {stage.name: stage for stage in self.stages}[name]
 
+    def with_batch(self, batch: int) -> "Trace":
+        """The shapes for another number of sequences."""
+        stages = (
+            replace(s, shape=(batch, *s.shape[1:])) if s.axes[0] == "B" else s for s in self.stages
+        )
+        return Trace(tuple(stages), {})
+
     def overview(self) -> list[Stage]:
         return [s for s in self.stages if s.block is None or s.point == "output"]
 
@@ -79,12 +86,6 @@ class Trace:
 
 def stage_name(point: str, block: int | None) -> str:
     return point if block is None else f"block {block} {point}"
-
-
-def stage_names(n_layers: int) -> list[str]:
-    inside = [point for point in POINTS if point not in _OUTSIDE_BLOCKS]
-    blocks = [stage_name(point, b) for b in range(1, n_layers + 1) for point in inside]
-    return [*_OUTSIDE_BLOCKS[:4], *blocks, *_OUTSIDE_BLOCKS[4:]]
 
 
 @torch.inference_mode()

@@ -10,14 +10,14 @@ import safetensors.torch
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.optim.lr_scheduler import LambdaLR
 
 from gptcore import grammar
 from gptcore.assets import ASSETS
 from gptcore.checkpoint import assign_weights
-from gptcore.optimizers import AdamW
 from gptcore.seq2seq import PAD, EncoderDecoder
-from gptcore.step import Trainer
-from gptcore.training import schedule
+from gptcore.training.loop import adamw, train_on
+from gptcore.training.run import schedule
 
 WIDTH, HEADS, STEPS = 32, 4, 800
 SEED = 4  # seeds 0 to 5 all translate exactly; this one has the clearest attention
@@ -62,14 +62,17 @@ def shipped(trained: bool = True) -> EncoderDecoder:
 
 def train(seed: int = SEED) -> EncoderDecoder:
     model, rng = untrained(seed), Random(seed)
-    trainer = Trainer(model, [AdamW(model.parameters(), lr=1e-2)])
-    for step in range(STEPS):
-        pairs = grammar.sample(64, rng)
-        source = _encode([pair.english for pair in pairs], _SOURCE)
-        target = _encode([(START, *pair.french) for pair in pairs], _TARGET)
-        wanted = _encode([(*pair.french, END) for pair in pairs], _TARGET, _NO_TARGET)
-        trainer.step(source, target, targets=wanted, lr_scale=schedule(step, STEPS))
+    optimizer = adamw(model, lr=1e-2)
+    scheduler = LambdaLR(optimizer, lambda step: schedule(step, STEPS))
+    for _ in train_on(model, (_batch(grammar.sample(64, rng)) for _ in range(STEPS)), optimizer):
+        scheduler.step()
     return model
+
+
+def _batch(pairs: Sequence[grammar.Pair]) -> tuple[Tensor, Tensor, Tensor]:
+    source = _encode([pair.english for pair in pairs], _SOURCE)
+    written = _encode([(START, *pair.french) for pair in pairs], _TARGET)
+    return source, written, _encode([(*pair.french, END) for pair in pairs], _TARGET, _NO_TARGET)
 
 
 def translate(model: EncoderDecoder, sentence: str) -> Translation:

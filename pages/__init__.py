@@ -1,1 +1,7 @@
-"""One short module per page. Its `VIEWS` each draw a figure and return its notebook code."""
+"""The pages, in teaching order. Each has a module here, which says what views it shows."""
+
+TITLES = (
+    "Model", "Shapes", "Predictions", "Causality", "Overfit", "Train", "Attention",
+    "Cross-attention", "Debug",
+)  # fmt: skip
+NAMES = tuple(title.lower() for title in TITLES)  # in a link, where the first is also "/"

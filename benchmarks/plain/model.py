@@ -39,9 +39,9 @@ class Layer(nn.Module):
         parts = self.qkv(self.ln1(x)).chunk(3, dim=-1)
         return [part.unflatten(-1, (self.heads, -1)).transpose(1, 2) for part in parts]
 
-    def forward(self, x: Tensor, causal: bool = True) -> Tensor:
+    def forward(self, x: Tensor) -> Tensor:
         q, k, v = self.heads_of(x)
-        mixed = F.scaled_dot_product_attention(q, k, v, is_causal=causal)
+        mixed = F.scaled_dot_product_attention(q, k, v, is_causal=True)
         x = x + self.out(mixed.transpose(1, 2).flatten(2))
         return x + self.down(F.gelu(self.up(self.ln2(x))))
 
@@ -59,10 +59,10 @@ class PlainGPT(nn.Module):
     def embed(self, ids: Tensor) -> Tensor:
         return self.tokens(ids) + self.positions(torch.arange(ids.size(1)))
 
-    def forward(self, ids: Tensor, causal: bool = True) -> Tensor:
+    def forward(self, ids: Tensor) -> Tensor:
         x = self.embed(ids)
         for layer in self.layers:
-            x = layer(x, causal)
+            x = layer(x)
         return self.head(self.ln(x))
 
     def loss(self, x: Tensor, y: Tensor) -> Tensor:

@@ -3,10 +3,11 @@
 None of them changes the model's weights, gradients or mode, or the global random state.
 """
 
-from gptcore.checks.leaks import Causality, Influence, causality, influence, influence_steps
-from gptcore.checks.memorising import Overfit, overfit, overfit_steps
-from gptcore.checks.result import CheckResult, Verdict
-from gptcore.checks.start import InitialLoss, initial_loss
+from gptcore.checks.drawn import Causality, Influence, InitialLoss, Overfit
+from gptcore.checks.leaks import causality, influence, influence_steps
+from gptcore.checks.memorising import overfit, overfit_steps
+from gptcore.checks.start import initial_loss
+from gptcore.results import CheckResult, Verdict
 
 __all__ = [
     "Causality", "CheckResult", "Influence", "InitialLoss", "Overfit", "Verdict",

@@ -4,134 +4,20 @@ import copy
 import math
 from collections import Counter, deque
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
-from statistics import fmean
-from typing import Literal
+from dataclasses import replace
+from itertools import repeat
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from gptcore.adapter import keeping_random_state, logits_of, require_batch, require_targets_fit
-from gptcore.checks.result import CheckResult, Verdict
+from gptcore.checks.drawn import Overfit
+from gptcore.checks.procedure import STANDARD, Procedure
 from gptcore.config import require_whole
 from gptcore.corpus import Batch
-from gptcore.optimizers import AdamW
-from gptcore.step import STANDARD, Procedure, Trainer
-
-Outcome = Literal["running", "memorised", "diverged", "frozen", "stuck", "unfinished"]
-
-
-@dataclass(frozen=True, eq=False)
-class Scored:
-    """A batch's loss, with each target's own share."""
-
-    loss: float
-    vocab_size: int
-    targets: NDArray[np.int64]
-    token_losses: NDArray[np.float32]
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Overfit(CheckResult):
-    name = "Overfit"
-    steps: int
-    floor: float
-    vocab_size: int
-    losses: tuple[float, ...] = ()  # before each update
-    unseen_steps: tuple[int, ...] = ()
-    unseen_losses: tuple[float, ...] = ()
-    memorised: Scored | None = None  # once the run has ended
-    unseen: Scored | None = None  # as of the last of `unseen_steps`
-    frozen_share: float = 0.0  # of the trainable weights, those that no update changed
-
-    @property
-    def goal(self) -> float:
-        return max(0.05, self.floor + 0.04)
-
-    @cached_property
-    def passed_at(self) -> int | None:
-        return next((i for i, loss in enumerate(self.losses, 1) if loss < self.goal), None)
-
-    @property
-    def overflowed(self) -> bool:
-        return not math.isfinite(self.losses[-1])
-
-    @property
-    def below_floor(self) -> bool:
-        """Impossible without seeing the targets."""
-        return self.losses[-1] < self.floor - 1e-4
-
-    @property
-    def unseen_too_good(self) -> bool:
-        """Memorising one batch should not halve the loss on other text."""
-        unseen = self.unseen_losses
-        return bool(unseen) and unseen[-1] < min(unseen[0], math.log(self.vocab_size)) / 2
-
-    @cached_property
-    def outcome(self) -> Outcome:
-        losses = self.losses
-        if self.overflowed:
-            return "diverged"
-        if self.passed_at:
-            return "memorised"
-        if len(losses) < self.steps:
-            return "running"
-        recent = fmean(losses[-max(1, len(losses) // 30) :])
-        if recent > min(1.05 * losses[0], 1.5 * min(losses) + 0.5):
-            return "diverged"
-        if self.frozen_share > 0.5:
-            return "frozen"
-        earlier = losses[2 * len(losses) // 3]
-        flat = earlier - recent < 0.1 * (earlier - self.floor)
-        return "stuck" if flat and len(losses) >= 100 else "unfinished"
-
-    @property
-    def verdict(self) -> Verdict:
-        undecided = {"running": Verdict.RUNNING, "unfinished": Verdict.INCONCLUSIVE}
-        if self.outcome == "memorised":
-            return Verdict.PASS
-        return undecided.get(self.outcome, Verdict.FAIL)
-
-    @property
-    def summary(self) -> str:
-        step, first, last = len(self.losses), self.losses[0], self.losses[-1]
-        if self.overflowed:
-            return (
-                f"Diverged: the loss became NaN or infinite at step {step}. "
-                "Lower the learning rate."
-            )
-        now = f"{format_loss(last)} at step {step}"
-        return {
-            "running": f"Training: the loss went from {first:.3f} to {now}; "
-            f"the goal is {self.goal:.2f}.",
-            "memorised": f"Memorised by step {self.passed_at}: from {first:.3f} to {now}.",
-            "diverged": f"Diverged: from {first:.3f}, the loss climbed to {now}. "
-            "The updates are too large.",
-            "frozen": f"Not memorised: {now}, "
-            f"and {self.frozen_share:.0%} of the weights never changed.",
-            "stuck": f"Not memorised: nearly flat at {now}. Too small a model, "
-            "a poor learning rate, or a bug in the loss.",
-            "unfinished": f"Not memorised yet: {now}. The model is too small or had too few steps.",
-        }[self.outcome] + self._unseen_remark
-
-    @property
-    def _unseen_remark(self) -> str:
-        if self.outcome != "memorised":
-            return ""
-        remark = f" That is under the floor of {self.floor:.4f}: suspicious." * self.below_floor
-        if len(self.unseen_losses) < 2:
-            return remark
-        first, last = self.unseen_losses[0], self.unseen_losses[-1]
-        trend = f" Unseen text {'rose' if last > first else 'fell'} to {last:.3f}"
-        return remark + trend + (": too good to be true." if self.unseen_too_good else ".")
-
-
-def format_loss(loss: float) -> str:
-    return f"{loss:.4f}" if loss < 0.002 else f"{loss:.3f}" if loss < 1e4 else f"{loss:.1e}"
+from gptcore.results import Scored
+from gptcore.training.loop import train_on
 
 
 def overfit(
@@ -171,8 +57,7 @@ def overfit_steps(
     if not any(p.requires_grad for p in model.parameters()):
         raise ValueError("The model has no trainable parameters.")
     model.zero_grad()
-    optimizer = AdamW(procedure.trainable(model), procedure.learning_rate(lr))
-    trainer = Trainer(model, [optimizer], procedure)
+    optimizer = procedure.optimizer(model, lr)
 
     def with_scores(result: Overfit, step: int) -> Overfit:
         if unseen is None:
@@ -188,8 +73,9 @@ def overfit_steps(
     start = _score(model, x, y, procedure)
     targets = procedure.targets(x, y)
     result = with_scores(Overfit(steps, entropy_floor(x, targets), start.vocab_size), 1)
-    for step in range(1, steps + 1):
-        result = replace(result, losses=(*result.losses, trainer.step(x, targets=targets)))
+    losses = train_on(model, repeat((x, targets), steps), optimizer, procedure.loss)
+    for step, loss in enumerate(losses, 1):
+        result = replace(result, losses=(*result.losses, loss))
         if result.overflowed:
             yield result
             return
@@ -199,7 +85,7 @@ def overfit_steps(
             result = replace(
                 result,
                 memorised=_score(model, x, y, procedure),
-                frozen_share=_frozen_share(trainer, optimizer),
+                frozen_share=_frozen_share(model, optimizer),
             )
         yield result
 
@@ -229,8 +115,7 @@ def _score(model: nn.Module, x: Tensor, y: Tensor, procedure: Procedure) -> Scor
     return Scored(loss, logits.size(-1), targets.cpu().numpy(), each.view(y.shape).cpu().numpy())
 
 
-def _frozen_share(trainer: Trainer, optimizer: AdamW) -> float:
+def _frozen_share(model: nn.Module, optimizer: torch.optim.Optimizer) -> float:
     """Weights stay put if the optimiser lacks them or no gradient ever reached them."""
-    states = zip(optimizer.parameters, optimizer.squares, strict=True)
-    moved = sum(parameter.numel() for parameter, square in states if square.any())
-    return 1 - moved / sum(parameter.numel() for parameter in trainer.parameters)
+    moved = sum(p.numel() for p, state in optimizer.state.items() if state["exp_avg_sq"].any())
+    return 1 - moved / sum(p.numel() for p in model.parameters() if p.requires_grad)

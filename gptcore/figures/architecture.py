@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from gptcore.checks import InitialLoss
 from gptcore.config import GPTConfig
+from gptcore.describe import Architecture, describe
 from gptcore.figures.canvas import Canvas
 from gptcore.figures.chart import Chart
 from gptcore.figures.losses import loss_bars
@@ -23,17 +23,18 @@ from gptcore.figures.theme import (
     shape_label,
     tinted,
 )
+from gptcore.results import InitialLoss
 
 
 def architecture(config: GPTConfig, pinned: GPTConfig | None = None) -> Chart:
-    canvas = Canvas()
+    canvas, model = Canvas(), describe(config)
     _draw_model(canvas, config)
-    _draw_block(canvas, config)
-    parts, total, layers = config.parameters_by_part, config.n_parameters, config.n_layers
+    _draw_block(canvas, model)
+    parts, total, layers = model.parts, model.n_parameters, config.n_layers
     blocks = f"{layers} blocks" if layers > 1 else "one block"
     finding = (
         f"Two tables, {blocks}, a norm and a head: {total:,} parameters, "
-        f"{layers * _block_parameters(config) / total:.0%} in the blocks."
+        f"{model.count('blocks') / total:.0%} in the blocks."
     )
     return canvas.chart(
         "architecture",
@@ -42,15 +43,11 @@ def architecture(config: GPTConfig, pinned: GPTConfig | None = None) -> Chart:
     )
 
 
-def _block_parameters(config: GPTConfig) -> int:
-    return replace(config, n_layers=config.n_layers + 1).n_parameters - config.n_parameters
-
-
 def _against(config: GPTConfig, pinned: GPTConfig | None) -> str:
     if pinned is None:
         return ""
-    ratio = config.n_parameters / pinned.n_parameters
-    return f" That is {ratio:.2f}× the pinned model's {pinned.n_parameters:,}."
+    now, then = describe(config).n_parameters, describe(pinned).n_parameters
+    return f" That is {now / then:.2f}× the pinned model's {then:,}."
 
 
 def _part(
@@ -64,8 +61,9 @@ def _plus(canvas: Canvas, x: float, y: float) -> None:
 
 
 def _draw_model(canvas: Canvas, config: GPTConfig) -> None:
-    parts, y = config.parameters_by_part, 62
-    C, V, T = config.d_model, config.vocab_size, config.context
+    model, y = describe(config), 62
+    (V, C), (T, _) = model.tensors["tokens.weight"], model.tensors["positions.weight"]
+    parts, tied = model.parts, "head.weight" not in model.tensors
     stream = shape_label(["B", "T", "C"], ("B", T, C))
 
     canvas.label((28, y), "<b>ids</b>", 15)
@@ -86,15 +84,15 @@ def _draw_model(canvas: Canvas, config: GPTConfig) -> None:
         name = f"Block {index + 1}" if pitch > 59 else str(index + 1)
         centre = (left + pitch * index + pitch / 2 - 3, y)
         canvas.box(centre, (pitch - 6, 60), f"<b>{name}</b>", MODEL_FAINT, MODEL)
-    canvas.label((left + span / 2, y + 44), f"{config.n_layers} × {_block_parameters(config):,}")
+    canvas.label((left + span / 2, y + 44), f"{config.n_layers} × {model.count('blocks.0'):,}")
     canvas.path((left, y + 32), (left - 50, 178), colour=EDGE, dash="dot")
     canvas.path((left + span, y + 32), (left + span + 50, 178), colour=EDGE, dash="dot")
 
     canvas.arrow((left + span, y), (646, y))
     canvas.label((604, y - 16), stream, 13)
-    _part(canvas, 674, y, (56, 60), "Norm", f"{2 * C:,}")
+    _part(canvas, 674, y, (56, 60), "Norm", f"{model.count('norm'):,}")
     canvas.arrow((702, y), (720, y))
-    own = f"{parts['Head']:,}" + (" (bias)" if config.tie_weights else "")
+    own = f"{parts['Head']:,}" + (" (bias)" if tied else "")
     _part(canvas, 768, y, (96, 60), "Head", f"{shape_label(['V', 'C'], (V, C))}<br>{own}")
     canvas.arrow((816, y), (844, y))
     canvas.label((870, y), "<b>logits</b>", 15)
@@ -103,22 +101,25 @@ def _draw_model(canvas: Canvas, config: GPTConfig) -> None:
     key = (("B", "batch"), ("T", "time"), ("C", "width"), ("V", "vocabulary"))
     canvas.label((918, 150), " · ".join(tinted(name, AXIS[a]) for a, name in key), 13, side="left")
     canvas.label((918, 132), "Counts are parameters. Shapes:", 13, MUTED, "left")
-    if config.tie_weights:
+    if tied:
         canvas.path(
             (128, 32), (128, 20), (768, 20), (768, 32), colour=MODEL, dash="dash", width=2.5
         )
         canvas.label((448, 9), f"<b>Tied: one matrix, {C * V:,} fewer parameters</b>", 14, MODEL)
 
 
-def _draw_block(canvas: Canvas, config: GPTConfig) -> None:
-    parts, y = config.parameters_by_part, 272
-    C, H, layers = config.d_model, config.n_heads, config.n_layers
+def _draw_block(canvas: Canvas, model: Architecture) -> None:
+    def count(module: str) -> str:
+        return f"{model.count(f'blocks.0.{module}'):,}"
+
+    H, y = model.heads, 272
+    wide, narrow = model.tensors["blocks.0.feed_forward.up.weight"]
     canvas.box((460, 258), (916, 160), fill=PANEL, edge=PANEL)
     canvas.label((12, 194), "<b>Inside each block</b>", 14, MUTED, "right")
 
-    for start, end in ((24, 474), (504, 864)):
+    for start, end, norm in ((24, 474, "attention_norm"), (504, 864, "feed_forward_norm")):
         canvas.arrow((start - 12 if start < 100 else 486, y), (start + 22, y))
-        _part(canvas, start + 50, y, (56, 48), "Norm", f"{2 * C:,}")
+        _part(canvas, start + 50, y, (56, 48), "Norm", count(norm))
         canvas.arrow((start + 78, y), (start + 100, y))
         canvas.arrow((start, y), (start, 212), (end, 212), (end, y - 12))
         canvas.arrow((end - 36, y), (end - 12, y))
@@ -127,21 +128,21 @@ def _draw_block(canvas: Canvas, config: GPTConfig) -> None:
     canvas.arrow((876, y), (908, y))
 
     canvas.box((281, y + 4), (314, 104), fill=MODEL_FAINT, edge=MODEL)
-    canvas.label((281, 240), f"<b>Causal self-attention</b>  {parts['Attention'] // layers:,}")
+    canvas.label((281, 240), f"<b>Causal self-attention</b>  {count('attention')}")
     pitch = 290 / H
     for head in range(H):
         centre = (136 + pitch * (head + 0.5), y + 2)
         canvas.box(centre, (pitch - 4, 30), f"head {head + 1}" * (H <= 4), PAPER, AXIS["H"])
     roles = ", ".join(tinted(f"<b>{role[0]}</b>", colour) for role, colour in ROLE.items())
     heads = tinted(f"<b>{H}</b> head{'s' * (H > 1)}", AXIS["H"])
-    size = tinted(f"size <b>{config.head_size}</b>", AXIS["D"])
+    size = tinted(f"size <b>{model.head_size}</b>", AXIS["C/H"])
     canvas.label((281, 310), f"{roles} cut into {heads} of {size}")
 
     canvas.box((716, y + 4), (224, 104), fill=MODEL_FAINT, edge=MODEL)
-    canvas.label((716, 240), f"<b>Feed-forward</b>  {parts['Feed-forward'] // layers:,}")
-    for x, height, width in ((646, 14, C), (716, 42, 4 * C), (786, 14, C)):
+    canvas.label((716, 240), f"<b>Feed-forward</b>  {count('feed_forward')}")
+    for x, height, width in ((646, 14, narrow), (716, 42, wide), (786, 14, narrow)):
         canvas.box((x, y + 4), (12, height), fill=AXIS["C"], edge=AXIS["C"])
-        label = tinted(f"<b>{width:,}</b>", AXIS["C"]) + ", GELU" * (width > C)
+        label = tinted(f"<b>{width:,}</b>", AXIS["C"]) + f", {model.activation}" * (x == 716)
         canvas.label((x, 312), label)
     for x in (656, 726):
         canvas.arrow((x, y + 4), (x + 50, y + 4))
@@ -157,10 +158,10 @@ def _count_bars(counts: list[int], name: str, colour: str) -> Spec:
 
 
 def parameters(config: GPTConfig, pinned: GPTConfig | None = None) -> Chart:
-    parts = config.parameters_by_part
+    parts, total = describe(config).parts, describe(config).n_parameters
     counts = {"current": list(parts.values())}
     if pinned:
-        counts["pinned"] = list(pinned.parameters_by_part.values())
+        counts["pinned"] = list(describe(pinned).parts.values())
     bars = [
         _count_bars(values, name, MODEL if name == "current" else OTHER)
         for name, values in counts.items()
@@ -174,7 +175,7 @@ def parameters(config: GPTConfig, pinned: GPTConfig | None = None) -> Chart:
     largest = max(parts, key=parts.__getitem__)
     finding = (
         f"The largest part is the {largest.lower()}: "
-        f"{parts[largest] / config.n_parameters:.0%} of {config.n_parameters:,} parameters."
+        f"{parts[largest] / total:.0%} of {total:,} parameters."
     )
     finding += _against(config, pinned)
     return Chart("parameters", finding, data, layout, lambda: {"part": list(parts)} | counts)
@@ -182,7 +183,7 @@ def parameters(config: GPTConfig, pinned: GPTConfig | None = None) -> Chart:
 
 def tying(config: GPTConfig, untied: InitialLoss, tied: InitialLoss, trap: InitialLoss) -> Chart:
     """What sharing the token table with the head saves, and how it goes wrong."""
-    sizes = [replace(config, tie_weights=tie).n_parameters for tie in (False, True, True)]
+    sizes = [describe(replace(config, tie_weights=tie)).n_parameters for tie in (False, True, True)]
     results = {"Untied": untied, "Tied at the<br>head's scale": tied, "Tied at<br>N(0, 1)": trap}
     saved = sizes[0] - sizes[1]
     counts = Panel(

@@ -1,25 +1,27 @@
-"""Boxes, arrows and labels as a handful of Plotly traces, so diagrams export like any chart."""
+"""Boxes, arrows and labels, drawn as SVG."""
 
-from collections import defaultdict
+import re
 from collections.abc import Callable
 from typing import Any
 
-from gptcore.figures.chart import Chart, columns
-from gptcore.figures.parts import HIDDEN, line, words
-from gptcore.figures.theme import EDGE, INK, MUTED, PANEL, Spec
+from gptcore.figures.chart import Chart
+from gptcore.figures.parts import HIDDEN
+from gptcore.figures.theme import EDGE, INK, MUTED, PANEL, SANS
 
 WIDTH, HEIGHT = 920, 340
+_STRETCH = 1.2  # downwards, which gives the drawing the proportions of a slide's body
+_DASHES = {"solid": "none", "dash": "9 7", "dot": "3 3"}
+_ANCHORS = {"center": "middle", "left": "end", "right": "start"}
 Point = tuple[float, float]
 
 
 class Canvas:
-    """The origin is at the top left, and a unit is about a pixel."""
+    """The origin is at the top left, and a unit is about a pixel. Labels take Plotly's markup."""
 
     def __init__(self) -> None:
-        self._boxes: list[tuple[Any, ...]] = []
-        self._labels: list[tuple[Any, ...]] = []
-        self._paths: dict[tuple[str, str, float], list[Any]] = defaultdict(list)
-        self._tips: list[tuple[Any, ...]] = []
+        self._boxes: list[str] = []
+        self._paths: list[str] = []
+        self._labels: list[str] = []
 
     def box(
         self,
@@ -32,59 +34,47 @@ class Canvas:
     ) -> None:
         """`pick` is what a click on the box reports."""
         (x, y), (width, height) = centre, size
-        self._boxes.append((x - width / 2, y, width, height, fill, edge, pick))
-        if text:
-            self.label(centre, text, lines=text.count("<br>") + 1)
+        self._boxes.append(
+            f'<rect x="{x - width / 2:g}" y="{_STRETCH * (y - height / 2):g}" width="{width:g}" '
+            f'height="{_STRETCH * height:g}" rx="3" fill="{fill}" stroke="{edge}"'
+            + f' data-pick="{pick}"' * bool(pick)
+            + "/>"
+        )
+        lines = text.split("<br>") if text else []
+        for index, line in enumerate(lines):
+            self.label((x, y + 17 * (index - (len(lines) - 1) / 2)), line)
 
     def label(
-        self,
-        at: Point,
-        text: str,
-        size: int = 14,
-        colour: str = INK,
-        side: str = "center",
-        lines: int = 1,
+        self, at: Point, text: str, size: int = 14, colour: str = INK, side: str = "center"
     ) -> None:
-        for index, part in enumerate(text.split("<br>") if lines > 1 else [text]):
-            y = at[1] + (index - (lines - 1) / 2) * (size + 4)
-            self._labels.append((at[0], y, part, size, colour, f"middle {side}"))
+        spans = re.sub("</(b|span)>", "</tspan>", text).replace("<b>", '<tspan font-weight="bold">')
+        spans = spans.replace('<span style="color:', '<tspan fill="').replace("  ", " \xa0")
+        self._labels.append(
+            f'<text x="{at[0]:g}" y="{_STRETCH * at[1] + 0.35 * size:g}" font-size="{size}" '
+            f'fill="{colour}" text-anchor="{_ANCHORS[side]}">{spans}</text>'
+        )
 
     def path(
         self, *points: Point, colour: str = MUTED, dash: str = "solid", width: float = 1.5
     ) -> None:
-        self._paths[colour, dash, width] += [*points, (None, None)]
+        self._paths.append(
+            f'<path d="M{" ".join(f"{x:g} {_STRETCH * y:g}" for x, y in points)}" fill="none" '
+            f'stroke="{colour}" stroke-width="{width}" stroke-dasharray="{_DASHES[dash]}"/>'
+        )
 
     def arrow(self, *points: Point, colour: str = MUTED, width: float = 1.5) -> None:
         """The last leg must be horizontal or vertical."""
-        self.path(*points, colour=colour, width=width)
-        (x0, y0), (x1, y1) = points[-2:]
-        way = "right" if x1 > x0 else "left" if x1 < x0 else "down" if y1 > y0 else "up"
-        self._tips.append((x1, y1, f"arrow-{way}", colour))
+        (x0, y0), (x, y) = points[-2:]
+        dx, dy = (x > x0) - (x < x0), (y > y0) - (y < y0)
+        self.path(*points[:-1], (x - 4 * dx, y - 4 * dy), colour=colour, width=width)
+        sides = f"l{-9 * dx + 4.5 * dy} {-9 * dy + 4.5 * dx}l{-9 * dy} {-9 * dx}"
+        self._paths.append(f'<path d="M{x:g} {_STRETCH * y:g}{sides}z" fill="{colour}"/>')
 
     def chart(self, name: str, finding: str, numbers: Callable[[], dict[str, Any]]) -> Chart:
-        boxes = columns("left y width height fill edge pick", self._boxes)
-        tips = columns("x y symbol colour", self._tips)
-        text = columns("x y text size colour at", self._labels)
-        data: list[Spec] = [{
-            "type": "bar", "orientation": "h", "base": boxes["left"], "x": boxes["width"],
-            "y": boxes["y"], "width": boxes["height"], "customdata": boxes["pick"],
-            "hoverinfo": "none",
-            "marker": {"color": boxes["fill"], "line": {"color": boxes["edge"], "width": 1.2}},
-        }]  # fmt: skip
-        for (colour, dash, width), points in self._paths.items():
-            xy = columns("x y", points)
-            data.append(line(xy["x"], xy["y"], "", colour, dash, width) | {"hoverinfo": "skip"})
-        data.append({
-            "type": "scatter", "mode": "markers", "x": tips["x"], "y": tips["y"],
-            "hoverinfo": "skip",
-            "marker": {"symbol": tips["symbol"], "color": tips["colour"], "size": 9},
-        })  # fmt: skip
-        font = {"size": text["size"], "color": text["colour"]}
-        data.append(words(text["x"], text["y"], text["text"], text["at"], **font))
-        layout = {
-            "xaxis": HIDDEN | {"range": [0, WIDTH]},
-            "yaxis": HIDDEN | {"range": [HEIGHT, 0]},
-            "barmode": "overlay",
-            "margin": {"l": 0, "r": 0, "t": 0, "b": 0},
-        }
-        return Chart(name, finding, data, layout, numbers, (WIDTH, HEIGHT))
+        size, marks = (WIDTH, round(_STRETCH * HEIGHT)), (*self._boxes, *self._paths, *self._labels)
+        svg = (
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {size[0]} {size[1]}" '
+            f'font-family="{SANS}" stroke-width="1.2">{"".join(marks)}</svg>'
+        )
+        layout = {"xaxis": HIDDEN, "yaxis": HIDDEN, "margin": dict.fromkeys("lrtb", 0)}
+        return Chart(name, finding, [], layout, numbers, size, svg=svg)

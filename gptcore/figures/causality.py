@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from gptcore.checks import Causality, Influence
 from gptcore.corpus import Vocabulary
 from gptcore.figures.chart import Chart
 from gptcore.figures.parts import Panel, arrange, colour_bar, hatched, heatmap, line, titled, words
 from gptcore.figures.theme import AFTER, AXIS, BEFORE, FAIL, MONO, MUTED, OTHER, Spec, glyphs
+from gptcore.results import Causality, Influence
 from gptcore.text import visible
 
 _ZERO_AT = -7  # exact zero gets a rung of its own, below a log scale that starts at 1e-6

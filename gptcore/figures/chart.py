@@ -3,7 +3,7 @@
 import base64
 import json
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from unicodedata import east_asian_width
@@ -19,6 +19,28 @@ if TYPE_CHECKING:
 SLIDE = (960, 540)  # drawn at twice this size, so 14 px type is 28 px on a 1920 × 1080 slide
 
 
+@dataclass(frozen=True)
+class Fact:
+    """A labelled figure under a chart."""
+
+    label: str
+    value: str
+    tone: str = ""  # "pass" or "fail"
+    action: str = ""  # the name of a button to show in it
+    is_code: bool = False
+
+
+@dataclass(frozen=True)
+class Strip:
+    """A text above a chart, in which one character is chosen."""
+
+    text: str
+    position: int
+    setting: str = "position"
+    shades: Sequence[float] = ()  # from 0 to 1
+    dims_future: bool = True
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Chart:
     """Held as plain dictionaries: validating a Plotly figure costs more than the model does."""
@@ -29,6 +51,10 @@ class Chart:
     layout: Spec
     numbers: Callable[[], dict[str, Any]]  # called only when someone wants the table
     min_size: tuple[int, int] = (380, 260)  # in less room, the page scales it down
+    svg: str = ""  # a diagram has this in place of data
+    footer: str = ""
+    facts: Sequence[Fact] = ()
+    strip: Strip | None = None
 
     def spec(self) -> Spec:
         return {"data": self.data, "layout": BASE_LAYOUT | self.layout}
@@ -38,7 +64,8 @@ class Chart:
         layout = BASE_LAYOUT | self.layout
         size, columns = (20, 84) if len(self.finding) <= 160 else (17, 100)
         columns -= min(30, sum(east_asian_width(c) in "WF" for c in self.finding))
-        lines, small_print = textwrap.wrap(self.finding, columns), textwrap.wrap(footer, 160)
+        lines = textwrap.wrap(self.finding, columns)
+        small_print = textwrap.wrap(footer or self.footer, 160)
         margin = layout["margin"]
         note = {
             "text": "<br>".join(map(plain, small_print)), "showarrow": False, "align": "left",
@@ -62,6 +89,10 @@ class Chart:
             },
             "annotations": [*layout.get("annotations", []), note],
         }  # fmt: skip
+        if self.svg:
+            source = f"data:image/svg+xml;base64,{base64.b64encode(self.svg.encode()).decode()}"
+            middle = {"x": 0.5, "y": 0.5, "xanchor": "center", "yanchor": "middle"}
+            layout["images"] = [{"source": source, "sizex": 1, "sizey": 1} | middle]
         return {"data": self.data, "layout": layout}
 
     def plotly(self, footer: str = "") -> "go.Figure":

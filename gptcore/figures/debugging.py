@@ -5,15 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from gptcore.checks import CheckResult, Verdict
-from gptcore.checks.memorising import format_loss
-from gptcore.faults import Examination
 from gptcore.figures.canvas import Canvas
 from gptcore.figures.causality import change_panel
 from gptcore.figures.chart import Chart, columns
 from gptcore.figures.losses import batch_panel, loss_bars, training_panel, unseen_panel
 from gptcore.figures.parts import HIDDEN, Panel, arrange, line, text_panel, words
 from gptcore.figures.theme import MODEL, MUTED, OTHER, PANEL, PAPER, VERDICT, tinted
+from gptcore.results import NO_FAULT, CheckResult, Examination, Verdict, format_loss
 from gptcore.training import Progress
 
 CHECKS = ("Initial loss", "Causality", "Overfit")
@@ -80,12 +78,12 @@ def fault_checks(
         story = f"No check fails. {run.summary}"
     else:
         story = "No check has failed so far."
-    finding = f"{name or suspect.fault.title}. {story}"
+    finding = f"{name or suspect.title}. {story}"
     measured = zip(
         (*CHECKS, "Overfit"), _MEASURES.split(), _measures(suspect), _measures(healthy), strict=True
     )
     rows = [tuple(row) for check, *row in measured if check in shown]
-    file_name = "mystery" if name else f"fault-{suspect.fault.key}"
+    file_name = "mystery" if name else f"fault-{suspect.key}"
     return Chart(
         file_name,
         finding,
@@ -124,17 +122,17 @@ def fault_grid(examinations: Sequence[Examination]) -> Chart:
     for (x, _), heading in zip(places, headings, strict=True):
         canvas.label((x, 14), f"<b>{heading}</b>", 15)
     for index, examination in enumerate(examinations):
-        y, fault = 47 + 34.3 * index, examination.fault
-        canvas.box((102, y), (200, 30), "", PAPER, PANEL, fault.key)
-        canvas.label((8, y), f"<b>{fault.title}</b>", 14, side="right")
+        y = 47 + 34.3 * index
+        canvas.box((102, y), (200, 30), "", PAPER, PANEL, examination.key)
+        canvas.label((8, y), f"<b>{examination.title}</b>", 14, side="right")
         for (x, width), (text, verdict) in zip(places, _cells(examination), strict=True):
             ink, fill = VERDICT[verdict]
-            canvas.box((x, y), (width, 30), "", fill, fill, fault.key)
+            canvas.box((x, y), (width, 30), "", fill, fill, examination.key)
             canvas.label((x, y), f"<b>{text}</b>" if verdict is Verdict.FAIL else text, 14, ink)
 
-    faulty = [e for e in examinations if e.fault.lines()]
+    faulty = [e for e in examinations if e.key != NO_FAULT]
     missed = [
-        e.fault.title
+        e.title
         for e in faulty
         if not any(r and r.verdict is Verdict.FAIL for r in _results(e).values())
     ]
@@ -143,7 +141,7 @@ def fault_grid(examinations: Sequence[Examination]) -> Chart:
         finding += " so far."
     else:
         finding += f". No check fails for: {', '.join(missed).lower()}." if missed else "."
-    rows = [(e.fault.title, *_measures(e)) for e in examinations]
+    rows = [(e.title, *_measures(e)) for e in examinations]
     return canvas.chart("faults-by-checks", finding, lambda: columns(f"fault {_MEASURES}", rows))
 
 

@@ -5,8 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from gptcore.checks import InitialLoss, Overfit
-from gptcore.checks.memorising import format_loss
 from gptcore.corpus import Vocabulary
 from gptcore.figures.chart import Chart, columns
 from gptcore.figures.parts import (
@@ -23,6 +21,7 @@ from gptcore.figures.parts import (
     words,
 )
 from gptcore.figures.theme import FAIL, INK, MODEL, OTHER, PANEL, SURPRISE, UNSEEN, Spec
+from gptcore.results import InitialLoss, Overfit, format_loss
 from gptcore.text import visible
 from gptcore.training import Progress
 

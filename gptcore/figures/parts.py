@@ -86,8 +86,10 @@ def level(value: float, span: Sequence[float], name: str, dash: str = "dash") ->
 
 
 def words(x: Any, y: Any, text: Sequence[str], at: Any = "middle center", **font: Any) -> Spec:
+    # Plotly removes an empty label's element, and does not put it back when the label returns.
+    labels = [label or "\xa0" for label in text]
     return {
-        "type": "scatter", "mode": "text", "x": x, "y": y, "text": list(text), "textposition": at,
+        "type": "scatter", "mode": "text", "x": x, "y": y, "text": labels, "textposition": at,
         "textfont": font, "hoverinfo": "skip", "cliponaxis": False,
     }  # fmt: skip
 

@@ -31,6 +31,7 @@ def predictions(
         return (uniform if 0 < uniform - share < 0.16 * highest else share) + 0.015 * highest
 
     data: list[Spec] = []
+    notes = [(count - 0.4, uniform, f"uniform<br>1/{len(vocabulary):,}", "middle right", MUTED, 14)]
     for index, (name, source) in enumerate(sources.items()):
         colours = [OTHER if name == "pinned" else ACTUAL if t == actual else MODEL for t in tokens]
         marker = {"color": colours} | ({"pattern": {"shape": "/"}} if name == "pinned" else {})
@@ -47,31 +48,25 @@ def predictions(
             },
         ]
         if labelled:
-            across = [place + (0.4 * index - 0.2 if pinned else 0) for place in places]
-            text = [f"{share:.3f}".removeprefix("0" * bool(pinned)) for share in shares]
             size = 11 if pinned and count > 9 else 14
-            labels = words(across, list(map(label_height, shares)), text, "top center", size=size)
-            data.append(labels | {"showlegend": False})
+            for place, share in enumerate(shares):
+                across = place + (0.4 * index - 0.2 if pinned else 0)
+                text = f"{share:.3f}".removeprefix("0" * bool(pinned))
+                notes.append((across, label_height(share), text, "top center", INK, size))
 
     ceiling = 1.2 * highest
-    notes = [(count - 0.4, uniform, f"uniform<br>1/{len(vocabulary):,}", "middle right", MUTED)]
     if actual is not None:
         label = marked.replace(" ", "<br>")  # no wider than its bar
         height = max(label_height(s.probabilities[actual]) for s in sources.values())
         ceiling = max(ceiling, height + 0.7 * highest)
+        pointer = f"<b>{label}<br>▼</b>"
         notes.append(
-            (
-                tokens.index(actual),
-                height + 0.13 * highest,
-                f"<b>{label}<br>▼</b>",
-                "top center",
-                INK,
-            )
+            (tokens.index(actual), height + 0.13 * highest, pointer, "top center", INK, 14)
         )
-    xs, ys, texts, sides, inks = map(list, zip(*notes, strict=True))
+    xs, ys, texts, sides, inks, sizes = map(list, zip(*notes, strict=True))
     data += [
         level(uniform, (-0.6, count - 0.4), "") | {"showlegend": False},
-        words(xs, ys, texts, sides, color=inks) | {"showlegend": False},
+        words(xs, ys, texts, sides, color=inks, size=sizes) | {"showlegend": False},
     ]
 
     characters = vocabulary.decode(tokens)

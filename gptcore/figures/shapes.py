@@ -50,7 +50,7 @@ def shapes(trace: Trace, block: int | None = None) -> Chart:
 
     sizes = {a: n for s in stages for a, n in zip(s.axes, s.shape, strict=True)}
     key = [tinted(f"<b>━ {AXIS_NAMES[a]} {n:,}</b>", AXIS[a]) for a, n in sizes.items()]
-    canvas.label((WIDTH / 2, 328), "      ".join(key).replace("  ", " \xa0"), 15)
+    canvas.label((WIDTH / 2, 328), "      ".join(key), 15)
 
     if block is None:
         finding = (
@@ -59,8 +59,8 @@ def shapes(trace: Trace, block: int | None = None) -> Chart:
         )
     else:
         finding = (
-            f"Block {block} cuts width {sizes['C']} into {sizes['H']} × {sizes['D']}, scores "
-            f"{sizes['T']} × {sizes['T']} pairs per head, widens to {sizes['4C']:,} "
+            f"Block {block} cuts width {sizes['C']} into {sizes['H']} × {sizes['C/H']}, scores "
+            f"{sizes['T']} × {sizes['T']} pairs per head, widens to {sizes['F']:,} "
             f"and returns {stages[-1].shape}."
         )
     rows = [

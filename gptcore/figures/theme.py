@@ -3,7 +3,7 @@
 import html
 from typing import Any
 
-from gptcore.checks import Verdict
+from gptcore.results import Verdict
 from gptcore.text import visible
 
 Spec = dict[str, Any]  # a piece of Plotly's figure JSON
@@ -47,10 +47,10 @@ AXIS = {
     "T": _colour("#0b808c", "#7fe0dc"),
     "C": _colour("#33279e", "#8f8cff"),
     "H": _colour("#857a00", "#e3e04a"),
-    "D": _colour("#5c3a0a", "#c08a3e"),
+    "C/H": _colour("#5c3a0a", "#c08a3e"),
     "V": _colour("#b83fc4", "#e9b3ff"),
 }
-AXIS["4C"], AXIS["S"] = AXIS["C"], AXIS["T"]
+AXIS["F"], AXIS["S"] = AXIS["C"], AXIS["T"]
 ROLE = {
     "queries": _colour("#c2296b", "#ff8fc0"),
     "keys": _colour("#5f8500", "#b4dc3c"),
@@ -70,6 +70,10 @@ _AXIS_STYLE = {
     "zeroline": False,
     "fixedrange": True,
     "ticklabelstandoff": 3,
+    # Otherwise Plotly measures every label against every other, which is most of a redraw.
+    "ticklabeloverflow": "allow",
+    "tickangle": 0,
+    "ticks": "",
     "title": {"font": {"size": 14, "color": MUTED}, "standoff": 8},
 }
 BASE_LAYOUT: Spec = {

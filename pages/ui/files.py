@@ -1,19 +1,19 @@
 """Bring your own text or model, and take a model away."""
 
-import hashlib
 import html
-from collections.abc import Callable
-from typing import Any
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from gptcore import Corpus, checkpoint
 from gptcore.text import MAX_TEXT_BYTES
-from pages.ui import link, workspace
-from pages.ui.frame import explaining_errors
-from pages.ui.lab import Lab
-from pages.ui.limits import require_offered
+from gptcore.views import ModelSettings, Weights
+from gptcore.views.model_settings import require_offered
+from pages.ui import link, viewer, workspace
+from pages.ui.streamlit_internals import release_uploads
+from pages.ui.workspace import Workspace
 
 ENCODINGS = {
     None: "UTF-8, or UTF-16 with a BOM",
@@ -36,40 +36,51 @@ ENCODINGS = {
 }
 
 
-def _release_uploads() -> None:
-    """Streamlit would otherwise hold every uploaded file until the tab closes."""
-    if context := get_script_run_ctx():
-        context.uploaded_file_mgr.remove_session_files(context.session_id)
+@contextmanager
+def _explaining_errors() -> Iterator[None]:
+    """Bad input raises ValueError with its cause; show that as plain text."""
+    try:
+        yield
+    except ValueError as error:
+        st.html(f'<p class="lab-error" role="alert">{html.escape(str(error))}</p>')
 
 
-def _finish(**settings: Any) -> None:
-    _release_uploads()
-    link.current().set(**settings)
+def _finish(**changes: str | None) -> None:
+    """Close the dialog, and have the card change these settings once."""
+    release_uploads()
+    st.session_state["changes"] = {"serial": secrets.token_hex(4), "settings": changes}
     st.rerun()
 
 
-@st.dialog("Files", width="medium", on_dismiss=_release_uploads)
-def dialog(lab: Lab) -> None:
+@st.dialog("Files", width="medium", on_dismiss=release_uploads)
+def dialog(query: Mapping[str, str]) -> None:
+    own, _ = workspace.enter(*viewer.identify_session())
+    current, _ = link.read_model(query, link.read_corpus(query, own), own)
     upload, paste, model = st.tabs(["Upload a text", "Paste a text", "Save or open a model"])
-    with upload, explaining_errors():
+    with upload, _explaining_errors():
         file = st.file_uploader("A plain text file", max_upload_size=MAX_TEXT_BYTES >> 20)
         encoding = st.selectbox("Encoding", list(ENCODINGS.values()))
         if file:
             codec = next(name for name, label in ENCODINGS.items() if label == encoding)
-            corpus = Corpus.from_bytes(file.getvalue(), file.name[-40:], codec)
+            corpus = Corpus.from_bytes(file.getvalue(), file.name, codec)
             # A wrong encoding can decode without error, so the viewer sees the text first.
             st.html(f'<pre class="lab-preview">{html.escape(_excerpt(corpus))}</pre>')
-            corpus.require_context(lab.config.context)
+            corpus.require_context(current.context)
             if st.button("Use this file", type="primary"):
-                _use_text(corpus, lab)
-    with paste, explaining_errors():
+                _use_text(corpus, current, own)
+    with paste, _explaining_errors():
         pasted = st.text_area("Your text", height=180)
         if st.button("Use this text", type="primary"):
-            _use_text(Corpus.from_bytes(pasted.encode(), "pasted.txt"), lab)
-    with model, explaining_errors():
-        save_button(lambda: lab, "Save the current model", "model.safetensors")
+            _use_text(Corpus.from_bytes(pasted.encode(), "pasted.txt"), current, own)
+    with model, _explaining_errors():
+        st.download_button(
+            "Save the current model",
+            lambda: checkpoint.model_to_bytes(current.gpt, current.vocabulary),
+            "model.safetensors",
+            on_click="ignore",
+        )
         if file := st.file_uploader("Open a model saved by Transformer Lab"):
-            _use_model(file.name[-40:], file.getvalue())
+            _use_model(file.name, file.getvalue(), own)
     st.caption("What you load stays in this server's memory, and only your browser can see it.")
 
 
@@ -81,27 +92,15 @@ def _excerpt(corpus: Corpus) -> str:
     return f"{summary}\n\n{'…' * bool(start)}{corpus.decode(corpus.ids[start : start + 200])}"
 
 
-def _use_text(corpus: Corpus, lab: Lab) -> None:
-    corpus.require_context(lab.config.context)
+def _use_text(corpus: Corpus, current: ModelSettings, own: Workspace) -> None:
+    corpus.require_context(current.context)
     workspace.make_room(corpus.ids.nbytes)
-    workspace.current().text = corpus
-    link.current().forget("weights", "text", "prompt", "replacement")
-    _finish(corpus="own")
+    own.text = corpus
+    _finish(corpus="own", weights=None, text=None, prompt=None, replacement=None)
 
 
-def _use_model(name: str, data: bytes) -> None:
+def _use_model(name: str, data: bytes, own: Workspace) -> None:
     model, vocabulary = checkpoint.model_from_bytes(data, accept=require_offered)
     workspace.make_room(len(data))
-    fingerprint = hashlib.sha256(data).hexdigest()
-    workspace.current().upload = workspace.Upload(name, model, vocabulary, fingerprint)
+    own.upload = Weights.of_file(name, model, vocabulary)
     _finish(weights="file")
-
-
-def save_button(lab_now: Callable[[], Lab], label: str, file_name: str) -> None:
-    """The file is made on the click, from the weights as they are then."""
-
-    def contents() -> bytes:
-        lab = lab_now()
-        return checkpoint.model_to_bytes(lab.model, lab.vocabulary)
-
-    st.download_button(label, contents, file_name, on_click="ignore")

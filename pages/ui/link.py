@@ -1,119 +1,95 @@
-"""The view as a link. Every setting is kept as the text it has in the URL."""
+"""From a link to frozen settings, and back."""
 
-import secrets
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from dataclasses import dataclass
 
-import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
+from gptcore import Corpus
+from gptcore.text import shortened
+from gptcore.views import ModelSettings, View
+from gptcore.views.controls import Menu, Switch, as_text
+from gptcore.views.model_settings import UNTRAINED
+from gptcore.views.settings import Settings, setting
+from pages.ui.page import Page
+from pages.ui.workspace import PRIVATE_WEIGHTS, Workspace
 
-T = TypeVar("T")
-
-MODEL_SETTINGS = ("width", "layers", "heads", "context", "tied", "seed")
+_PIN_ORDER = ("width", "layers", "heads", "context", "tied", "seed", "weights")
 # These follow the viewer from page to page; every other setting belongs to one page.
-SHARED = (*MODEL_SETTINGS, "weights", "corpus", "pin", "present", "settings", "text", "window")
+SHARED = (*_PIN_ORDER, "corpus", "pin", "present", "settings", "text", "window")
 
 
-@dataclass
+@dataclass(frozen=True)
+class Display(Settings):
+    present: bool = setting(Switch("Present", default=False, drawn=False))
+    settings: bool = setting(
+        lambda s: Switch("Settings", default=False, drawn=s.present, locked=not s.present)
+    )
+
+
+@dataclass(frozen=True)
 class Link:
-    page: str | None = None
-    values: dict[tuple[str | None, str], str] = field(default_factory=dict)
-    shown: dict[str, str] = field(default_factory=dict)  # what this run puts in the URL
-    notes: list[str] = field(default_factory=list)
-    widgets: dict[str, object] = field(default_factory=dict)  # those drawn in this run
-    last_widgets: dict[str, object] = field(default_factory=dict)
-    secret: str = field(default_factory=secrets.token_hex)  # names this tab to express.py
-    dragged: dict[str, str] = field(default_factory=dict)  # a slider still in the viewer's hand
-    is_preview: bool = False
-    queues_work: bool = False  # too costly to preview
-    changed: bool = False  # since the last full run began
+    """Everything that a link says, fitted to what this viewer has."""
 
-    def begin(self, page: str) -> None:
-        context = get_script_run_ctx()
-        went_back = bool(context and context.is_history_navigation and st.query_params)
-        arriving = self.page is None or went_back
-        self.last_widgets, self.widgets = self.widgets if page == self.page else {}, {}
-        self.page = page
-        if arriving:
-            self.values = {k: v for k, v in self.values.items() if k[0] not in (None, page)}
-            self.values |= {self._key(name): text for name, text in st.query_params.items()}
-        self.shown, self.notes, self.changed, self.queues_work = {}, [], False, False
+    model: ModelSettings
+    pinned: ModelSettings | None
+    display: Display
+    view_name: str
+    view: View
+    corrections: list[str]  # on values that do not fit
+    losses: list[str]  # on texts and weights that this viewer does not have
 
-    def _key(self, name: str) -> tuple[str | None, str]:
-        return (None if name in SHARED else self.page, name)
-
-    def read(self, name: str, default: T, parse: Callable[[str], T]) -> T:
-        """A value that `parse` refuses is explained to the viewer and replaced."""
-        value = default
-        if (text := self.values.get(self._key(name))) is not None:
-            try:
-                value = parse(text)
-            except ValueError as problem:
-                value = problem.nearest if isinstance(problem, Unfit) else default
-                quoted = _shortened(text)
-                used = _shortened(as_text(value)) or "none"
-                self.notes.append(f"“{quoted}” does not work for {name}: {problem}. Using {used}.")
-                self.values[self._key(name)] = as_text(value)
-        if value != default or name in MODEL_SETTINGS:
-            self.shown[name] = as_text(value)
-        return value
-
-    def set(self, **settings: object) -> None:
-        """None puts a setting back to its default."""
-        self.changed = True
-        for name, value in settings.items():
-            if value is None:
-                self.values.pop(self._key(name), None)
-            else:
-                self.values[self._key(name)] = as_text(value)
-
-    def forget(self, *names: str) -> None:
-        """Put settings back to their defaults on every page."""
-        self.values = {key: text for key, text in self.values.items() if key[1] not in names}
-
-    @contextmanager
-    def previewing(self) -> Iterator["Link"]:
-        """For this thread, a throwaway copy with the dragged slider's value in it."""
-        trying = {self._key(name): text for name, text in self.dragged.items()}
-        copy = replace(
-            self, values=self.values | trying, shown=dict(self.shown), notes=[], is_preview=True
-        )
-        token = _preview.set(copy)
-        try:
-            yield copy
-        finally:
-            _preview.reset(token)
-
-    def publish(self) -> None:
-        if self.shown != st.query_params.to_dict():
-            st.query_params.from_dict(self.shown)
+    def query(self, page: Page) -> dict[str, str]:
+        chosen = {} if self.view_name == next(iter(page.views)) else {"view": self.view_name}
+        pin = {"pin": pin_of(self.pinned)} if self.pinned else {}
+        return chosen | self.model.link() | pin | self.view.link() | self.display.link()
 
 
-_preview: ContextVar[Link | None] = ContextVar("preview", default=None)
+def read(page: Page, query: Mapping[str, str], workspace: Workspace) -> Link:
+    losses, corpus = [], read_corpus(query, workspace)
+    if query.get("corpus", "shakespeare") != "shakespeare" and corpus is not workspace.text:
+        losses.append("A text stays with the viewer who loaded it, so this is Tiny Shakespeare.")
+
+    model, corrections = read_model(query, corpus, workspace)
+    if query.get("weights") in PRIVATE_WEIGHTS and not model.weights:
+        losses.append("A run or file stays with the viewer who made it, so this is untrained.")
+    pinned = None
+    if pin := query.get("pin"):
+        parts = dict(zip(_PIN_ORDER, pin.split("_"), strict=False))
+        pinned, problems = read_model(parts, corpus, workspace)
+        if pin.count("_") != len(_PIN_ORDER) - 1:
+            problems = [f"A pin lists {', '.join(_PIN_ORDER)}; “{shortened(pin)}” does not."]
+        if parts.get("weights") in PRIVATE_WEIGHTS and not pinned.weights:
+            losses.append("A pinned run or file stays with the viewer who pinned it.")
+            pinned = None
+        elif problems:
+            corrections.append(f"The pin is left out. {problems[0].split(' Using ')[0]}")
+            pinned = None
+
+    views = Menu("the view", dict.fromkeys(page.views, ""), default=next(iter(page.views)))
+    view_name, more = views.fit(query.get("view", views.default))
+    kind = page.views[view_name]
+    subject = page.model_for(kind, model, workspace) if page.model_for else model
+    view, on_view = kind.from_link(query, model=subject, pinned=pinned)
+    display, on_display = Display.from_link(query)
+    corrections += more + on_view + on_display
+    return Link(model, pinned, display, view_name, view, corrections, losses)
 
 
-class Unfit(ValueError):
-    """A value that is wrong, but near one that works."""
-
-    def __init__(self, reason: str, nearest: object) -> None:
-        super().__init__(reason)
-        self.nearest: Any = nearest
+def read_corpus(query: Mapping[str, str], workspace: Workspace) -> Corpus:
+    own = workspace.text if query.get("corpus") == "own" else None
+    return own or Corpus.tiny_shakespeare()
 
 
-def as_text(value: object) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    return f"{value:g}" if isinstance(value, float) else str(value)
+def read_model(
+    query: Mapping[str, str], corpus: Corpus, workspace: Workspace
+) -> tuple[ModelSettings, list[str]]:
+    offered = workspace.weights()
+    names = Menu("Weights", dict.fromkeys((UNTRAINED, *offered), ""), default=UNTRAINED)
+    asked = query.get("weights", UNTRAINED)
+    name, notes = (asked, []) if asked in PRIVATE_WEIGHTS else names.fit(asked)
+    model, more = ModelSettings.from_link(query, corpus=corpus, weights=offered.get(name))
+    return model, notes + more
 
 
-def current() -> Link:
-    # Reading the session first lets Streamlit stop a run that a newer one has replaced.
-    stored = st.session_state.setdefault("link", Link())
-    return _preview.get() or stored
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= 32 else "…" + text[-32:]
+def pin_of(model: ModelSettings) -> str:
+    sizes = (as_text(getattr(model, name)) for name in _PIN_ORDER[:-1])
+    return "_".join((*sizes, model.weights.name if model.weights else UNTRAINED))

@@ -1,115 +1,56 @@
-"""Start-up, shutdown, and the little that is served beside Streamlit. It must not import torch."""
+"""Start-up and shutdown. Torch loads while the browser fetches the page."""
 
 import gc
-import os
-import secrets
-import socket
+import sys
 import threading
+import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib.util import find_spec
-from pathlib import Path
 
-import psutil
 import streamlit as st
-from starlette.datastructures import MutableHeaders
-from starlette.middleware import Middleware
-from starlette.requests import Request
-from starlette.responses import FileResponse
-from starlette.routing import Route, WebSocketRoute
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from streamlit import cli_util, net_util
 
-from gptcore.assets import ASSETS
-from gptcore.jobs import JobQueue
-from pages.ui import express, turns
+from pages import NAMES
+from pages.ui import lanes, streamlit_internals
 
-VIEWER_COOKIE = "lab_viewer"
-queue = JobQueue(give_way=turns.let_reruns_pass)
-loaded = threading.Event()
-loaded.set()
+_OPEN_FILES = 10_240  # the most that macOS allows
 
 
 def _load() -> None:
-    try:
-        import torch
+    import torch
 
-        # Viewers are threads already, and one fixed count makes every run repeatable.
-        torch.set_num_threads(1)
-        from gptcore import Corpus
-        from pages.ui import navigation  # noqa: F401
+    # One fixed count makes every run repeatable, and leaves a core for the next figure.
+    torch.set_num_threads(1)
+    from gptcore import Corpus
+    from pages.ui import card, page  # noqa: F401
 
-        Corpus.tiny_shakespeare()
-        gc.freeze()  # later collections skip the libraries' objects
-    finally:
-        loaded.set()
+    Corpus.tiny_shakespeare()
+    for name in NAMES:
+        page.page_named(name)
+    torch.optim.AdamW([torch.zeros(1)])  # the first one takes most of a second, for its imports
+    gc.freeze()  # later collections skip the libraries' objects
 
 
-def _send_without_delay() -> None:
-    """Streamlit's socket holds small messages back for up to 40 ms (Nagle's algorithm).
+def _allow_many_viewers() -> None:
+    """Each takes several open files, and macOS starts a program with room for 256."""
+    if sys.platform != "win32":
+        import resource
 
-    Connections inherit this option from the listener. Windows does not show us its descriptor.
-    """
-    for connection in psutil.Process().net_connections("tcp"):
-        if connection.status == psutil.CONN_LISTEN and connection.fd >= 0:
-            with socket.socket(fileno=os.dup(connection.fd)) as listener:
-                listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        most = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+        if 0 < soft < most:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
 
 
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
-    # Streamlit would ask a web service for our public address when it refuses a foreign origin.
-    net_util.get_external_ip = lambda: None  # type: ignore[assignment]
-    _send_without_delay()
-    loaded.clear()
-    threading.Thread(target=_load).start()  # torch loads while the browser fetches the page
+    streamlit_internals.stay_offline()
+    _allow_many_viewers()
+    loading = lanes.quick.thread.submit(_load)  # so the first figure waits its turn behind it
     if not st.get_option("server.headless"):
-        address = f"http://localhost:{st.get_option('server.port')}"
-        threading.Timer(0.2, cli_util.open_browser, [address]).start()
+        port, base = st.get_option("server.port"), st.get_option("server.baseUrlPath").strip("/")
+        threading.Timer(0.2, webbrowser.open, [f"http://localhost:{port}/{base}"]).start()
     yield
-    queue.close()
+    loading.result()
+    from pages.ui import runs
 
-
-def _script(name: str, path: Path, cache: str) -> Route:
-    async def endpoint(request: Request) -> FileResponse:
-        return FileResponse(path, media_type="text/javascript", headers={"Cache-Control": cache})
-
-    return Route(f"/lab/{name}", endpoint)
-
-
-def _plotly_bundle() -> Path:
-    spec = find_spec("plotly")
-    assert spec and spec.origin
-    return Path(spec.origin).parent / "package_data" / "plotly.min.js"
-
-
-class ViewerCookie:
-    """Gives each browser a random name, so its text and its run are still there after a reload."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or VIEWER_COOKIE in Request(scope).cookies:
-            return await self.app(scope, receive, send)
-
-        async def send_with_cookie(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                if headers.get("content-type", "").startswith("text/html"):
-                    cookie = (
-                        f"{VIEWER_COOKIE}={secrets.token_hex(16)}; Path=/; HttpOnly; SameSite=Lax"
-                    )
-                    headers.append("set-cookie", cookie)
-            await send(message)
-
-        await self.app(scope, receive, send_with_cookie)
-
-
-ROUTES = [
-    _script("frame.js", ASSETS / "frame.js", "no-cache"),
-    _script("sliders.js", ASSETS / "sliders.js", "no-cache"),
-    _script("plotly.js", _plotly_bundle(), "max-age=86400"),
-    WebSocketRoute("/lab/express", express.connect),
-]
-MIDDLEWARE = [Middleware(ViewerCookie)]
+    runs.queue.close()

@@ -2,100 +2,93 @@
 
 import threading
 import time
-import uuid
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any
+from uuid import uuid4
 
-import streamlit as st
-from streamlit import runtime
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-
-from gptcore import GPT, Corpus, GPTConfig, Vocabulary
+from gptcore import Corpus, pretrained
+from gptcore.describe import describe
 from gptcore.jobs import Ticket
 from gptcore.training import Progress
-from pages.ui.server import VIEWER_COOKIE
-
-if TYPE_CHECKING:
-    from pages.ui.lab import Weights
+from gptcore.views import ModelSettings, Training, Weights
+from gptcore.views.tasks import Task
 
 BUDGET_BYTES = 500 * 2**20
-GRACE_SECONDS = 30  # long enough for a reload or a dropped connection
-
-
-@dataclass(frozen=True, eq=False)
-class Upload:
-    name: str
-    model: GPT
-    vocabulary: Vocabulary
-    fingerprint: str
+ABSENT_AFTER = 90  # seconds; a browser lets a hidden tab call in only once a minute
+KEPT = "kept"
+PRIVATE_WEIGHTS = {"mine": "My run", "file": "Uploaded file", KEPT: "Pinned weights"}
+RUN_FILE = "my-run.safetensors"
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    view: Training
     ticket: Ticket[Progress]
-    config: GPTConfig
-    seed: int
-    steps: int
-    corpus: Corpus
+    key: str = field(default_factory=lambda: uuid4().hex)
+
+    @property
+    def weights(self) -> Weights | None:
+        if not (progress := self.ticket.latest):
+            return None
+        step, model = progress.val_steps[-1], self.view.model
+        label, code = f"My run, step {step:,}", f"views.Weights.from_file({RUN_FILE!r})"
+        key = f"{self.key} {step}"
+        return Weights(progress.model, model.vocabulary, label, "mine", code, model.seed, key)
 
 
 @dataclass(eq=False)
-class Workspace:
-    text: Corpus | None = None
-    upload: Upload | None = None
-    run: Run | None = None
-    kept: "Weights | None" = None
-    sessions: set[str] = field(default_factory=set)
-    last_seen: float = field(default_factory=time.monotonic)
+class Present:
+    last_seen: float = field(default_factory=time.monotonic, kw_only=True)
 
-    def present(self) -> bool:
-        if any(map(_is_connected, tuple(self.sessions))):
-            self.last_seen = time.monotonic()
-        return time.monotonic() - self.last_seen < GRACE_SECONDS
+    def is_present(self) -> bool:
+        return time.monotonic() - self.last_seen < ABSENT_AFTER
+
+
+@dataclass(eq=False)
+class Tab(Present):
+    tickets: dict[str, dict[Task, Ticket[Any]]] = field(default_factory=dict)  # by page
+
+
+@dataclass(eq=False)
+class Workspace(Present):
+    text: Corpus | None = None
+    upload: Weights | None = None
+    run: Run | None = None
+    kept: Weights | None = None
+    checked: ModelSettings | None = None  # the model whose overfit check was asked for
+    tabs: dict[str, Tab] = field(default_factory=dict)
+
+    def weights(self) -> dict[str, Weights]:
+        """Those on offer, by their names in a link."""
+        own = (self.run and self.run.weights, self.upload, self.kept)
+        return {w.name: w for w in (*map(Weights.shipped, pretrained.STAGES), *own) if w}
 
     @property
     def held_bytes(self) -> int:
-        texts = {self.text, self.run and self.run.corpus} - {Corpus.tiny_shakespeare()}
+        texts = {self.text, self.run and self.run.view.model.corpus} - {Corpus.tiny_shakespeare()}
         configs = [each.model.config for each in (self.upload, self.kept) if each]
-        configs += [self.run.config] if self.run else []
-        return sum(t.ids.nbytes for t in texts if t) + sum(4 * c.n_parameters for c in configs)
+        configs += [self.run.view.model.config] if self.run else []
+        models = sum(4 * describe(config).n_parameters for config in configs)
+        return models + sum(text.ids.nbytes for text in texts if text)
 
 
 _workspaces: dict[str, Workspace] = {}
 _lock = threading.Lock()
 
 
-def _is_connected(session: str) -> bool:
-    return runtime.exists() and bool(runtime.get_instance().is_active_session(session))
-
-
-def _session() -> str:
-    context = get_script_run_ctx()
-    return context.session_id if context else ""
-
-
-def while_connected() -> Callable[[], bool]:
-    session = _session()
-    return lambda: _is_connected(session)
-
-
-def current() -> Workspace:
-    """Found by the browser's cookie, so it outlives a reload. Without one it lasts for the tab."""
-    if "workspace" not in st.session_state:
-        cookie = st.context.cookies.get(VIEWER_COOKIE)
-        st.session_state["workspace"] = (
-            cookie if isinstance(cookie, str) and cookie else uuid.uuid4().hex
-        )
+def enter(viewer: str, tab: str) -> tuple[Workspace, Tab]:
+    """A viewer's workspace and one of their tabs, both marked as present."""
     with _lock:
-        if (name := st.session_state["workspace"]) not in _workspaces:
-            for other in [n for n, w in _workspaces.items() if not (w.held_bytes or w.present())]:
+        if viewer not in _workspaces:
+            for other in [
+                n for n, w in _workspaces.items() if not (w.is_present() or w.held_bytes)
+            ]:
                 del _workspaces[other]
-            _workspaces[name] = Workspace()
-        workspace = _workspaces[name]
-    workspace.sessions = {*filter(_is_connected, workspace.sessions), _session()}
-    workspace.last_seen = time.monotonic()
-    return workspace
+        workspace = _workspaces.setdefault(viewer, Workspace())
+        workspace.tabs = {name: each for name, each in workspace.tabs.items() if each.is_present()}
+        here = workspace.tabs.setdefault(tab, Tab())
+        workspace.last_seen = here.last_seen = time.monotonic()
+        return workspace, here
 
 
 def make_room(needed: int) -> None:
@@ -103,7 +96,7 @@ def make_room(needed: int) -> None:
     with _lock:
         excess = needed + sum(w.held_bytes for w in _workspaces.values()) - BUDGET_BYTES
         for name, workspace in sorted(_workspaces.items(), key=lambda item: item[1].last_seen):
-            if excess > 0 and not workspace.present():
+            if excess > 0 and not workspace.is_present():
                 excess -= _workspaces.pop(name).held_bytes
     if excess > 0:
         raise ValueError(

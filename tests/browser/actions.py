@@ -1,15 +1,12 @@
 from playwright.sync_api import expect
 
-from benchmarks.browser import drag
 
-
-# While a page changes, Streamlit keeps the old frame for a moment beside the new one.
 def finding(page):
-    return page.locator(".lab-finding").first
+    return page.locator(".lab-finding")
 
 
 def caption(page):
-    return page.locator(".lab-caption").first
+    return page.locator(".lab-caption")
 
 
 def press(page, name):
@@ -22,14 +19,28 @@ def go(page, title):
 
 
 def slide(page, label, value):
-    drag(page, label, value, [f"{label.lower()} {value},"], rest=0.2)
+    page.get_by_role("slider", name=label).fill(str(value))
+    expect(caption(page)).to_contain_text(f"{label.lower()} {value},")
+
+
+def drawn(page):
+    page.locator(".lab-card[data-drawn][aria-busy=false]").wait_for()
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
 
 
 def settle(page):
-    page.locator(".lab-frame[data-drawn]").first.wait_for()
+    drawn(page)
     expect(page.get_by_role("button", name="Stop")).to_have_count(0, timeout=180_000)
-    expect(page.get_by_test_id("stSkeleton")).to_have_count(0)
-    page.wait_for_timeout(250)
+    drawn(page)
+
+
+def show(page, link):
+    """Go to a view as Back and Forward do, which is far quicker than loading it."""
+    path = link.partition("?")[0]
+    page.evaluate("(url) => history.pushState(null, '', url)", f"/{link}")
+    page.evaluate("dispatchEvent(new PopStateEvent('popstate'))")
+    expect(page).to_have_title(f"{(path or 'model').capitalize()} · Transformer Lab")
+    settle(page)
 
 
 def download(page, button):

@@ -34,7 +34,7 @@ def viewer(browser, server):
             page.on(event, lambda to: to.url.startswith(own) or problems.append(to.url))
         page.on("pageerror", lambda error: problems.append(error))
         page.goto(f"{address}/{link}")
-        page.locator(".lab-frame[data-drawn], .lab-error").wait_for()
+        page.locator(".lab-card[data-drawn]").wait_for()
         return page
 
     yield open_link

@@ -10,28 +10,32 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from gptcore.checkpoint import model_from_bytes
-from tests.browser.actions import caption, download, finding, go, press, settle, upload
+from tests.browser.actions import caption, download, finding, go, press, show, upload
 from tests.pages.test_pages import TINY, VIEWS
 
 MARKUP = "<b>é</b> **1** $x$ =A1 ![a](b)"
 TEXT = f"{MARKUP}\r\n" * 40
 
 
-def test_every_figure_exports_on_white_from_a_dark_page(viewer, server):
+def test_every_figure_exports_on_white_from_a_dark_page(viewer):
     page = viewer("", color_scheme="dark")
     for view in VIEWS:
-        page.goto(f"{server.url}/{view}&{TINY}")
-        settle(page)
+        show(page, f"{view}&{TINY}")
         name, png = download(page, "PNG")
         image = Image.open(io.BytesIO(png)).convert("RGB")
         assert (image.size, name[-4:]) == ((1920, 1080), ".png"), view
         edges = [(0, 0, 1920, 8), (0, 1072, 1920, 1080), (0, 0, 8, 1080), (1912, 0, 1920, 1080)]
         assert all(image.crop(edge).getextrema() == ((255, 255),) * 3 for edge in edges), view
+        assert image.crop((0, 300, 1920, 950)).getextrema() != ((255, 255),) * 3, view
 
         drawing = ElementTree.fromstring(download(page, "SVG")[1])
         words = "".join("".join(drawing.itertext()).split())
-        for shown in (finding(page), caption(page)):
-            assert "".join(shown.inner_text().split()) in words, view
+        for shown in (
+            finding(page),
+            caption(page),
+            *page.locator(".lab-diagram:visible text").all()[:3],
+        ):
+            assert "".join(shown.text_content().split()) in words, view
         assert len(pd.read_csv(io.BytesIO(download(page, "CSV")[1]))), view
 
 
@@ -40,7 +44,7 @@ def test_your_own_text_stays_text_and_stays_yours(viewer, encoding):
     page = viewer("predictions")
     upload(page, TEXT.encode(encoding), "<i>mine.txt")
     if encoding == "cp1252":
-        expect(page.locator(".lab-error")).to_contain_text("not UTF-8")
+        expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("not UTF-8")
         page.get_by_role("combobox", name="Encoding").click()
         page.get_by_role("option", name="Windows-1252").click()
     expect(page.locator(".lab-preview")).to_contain_text(MARKUP)
@@ -65,7 +69,7 @@ def test_saving_and_opening_a_model(viewer):
 
     page = viewer("?weights=final")
     upload(page, saved[:-9], "cut.safetensors", "Save or open a model")
-    expect(page.locator(".lab-error")).to_contain_text("damaged")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("damaged")
     expect(caption(page)).to_contain_text("Trained 10,000 steps")
     page.keyboard.press("Escape")
     upload(page, saved, "run.safetensors", "Save or open a model")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.browser.actions import finding, settle
+from tests.browser.actions import finding, show
 from tests.pages.test_pages import TINY, VIEWS
 
 LARGEST = "width=256&layers=8&heads=16&context=128&tied=true"
@@ -10,7 +10,7 @@ TRAINS = ("overfit", "debug")
 
 PROBLEMS = """(wholeScreen) => {
     const room = document.querySelector('.lab-room').getBoundingClientRect(), problems = [];
-    const labels = [...document.querySelectorAll('.lab-plot text')]
+    const labels = [...document.querySelectorAll('.lab-room text')]
         .map((node) => ({
             text: node.textContent,
             box: node.getBoundingClientRect(),
@@ -31,6 +31,9 @@ PROBLEMS = """(wholeScreen) => {
                 problems.push(`overlap: ${text} / ${other.text}`);
         }
     });
+    for (const control of document.querySelectorAll('.lab-card .lab-widgets > *'))
+        if (control.scrollWidth > control.clientWidth + 2)
+            problems.push(`spills: ${control.dataset.name}`);
     if (labels.length < 2) problems.push('nothing drawn');
     if (room.right > innerWidth) problems.push('wider than the screen');
     const footer = document.querySelector('.lab-footer').getBoundingClientRect();
@@ -50,13 +53,13 @@ PROBLEMS = """(wholeScreen) => {
     ],
     ids=["reference", "presenting in the dark", "smallest", "largest", "phone"],
 )
-def test_every_view_fits(viewer, server, settings, options):
+def test_every_view_fits(viewer, settings, options):
     page, problems = viewer("", **options), {}
     for view in VIEWS:
         if settings == LARGEST and view.startswith(TRAINS):  # minutes of training, same layout
             continue
-        page.goto(f"{server.url}/{view}&{settings}")
-        settle(page)
+        small = TINY * view.endswith("grid")  # nine runs, in a table of one size
+        show(page, f"{view}&{settings}&{small}")
         assert finding(page).inner_text()
         if found := page.evaluate(PROBLEMS, "size" not in options):
             problems[view] = found[:4]

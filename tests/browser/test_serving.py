@@ -1,23 +1,27 @@
 """Installed from a wheel, interrupted, and replicated."""
 
-import asyncio
+import base64
+import json
 import re
 import shutil
 import signal
 import site
 import subprocess
 import sys
-import time
 import venv
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import numpy as np
 import psutil
 import pytest
+import requests
+import torch
 from playwright.sync_api import expect
 
 from benchmarks.harness import ROOT, free_port, running, serving
-from benchmarks.viewer import viewing
+from benchmarks.plain import model as plain
+from benchmarks.viewer import Viewer, viewing
 from tests.browser.actions import caption, download, finding, go, press, slide, upload
 
 
@@ -66,20 +70,49 @@ def test_ctrl_c_in_the_middle_of_training(viewer):
         assert "Traceback" not in server.log.read_text()
 
 
-def test_viewers_at_once_get_the_numbers_of_a_viewer_alone(server):
-    async def curve(port, seed):
-        async with viewing(port, "overfit", f"seed={seed}&steps=40") as viewer:
-            await viewer.watch(time.monotonic() + 120)
-            assert "at step 40" in viewer.frame["finding"]
-            return viewer.frame["figure"]
+def test_viewers_at_once_get_the_numbers_of_a_viewer_alone(server, corpus):
+    def curve(url, seed):
+        with viewing(url, "overfit", seed=seed, steps=40) as viewer:
+            viewer.watch(120)
+            assert "at step 40" in viewer.screen["finding"]
+            return json.loads(viewer.screen["figure"])["data"][2]["y"]
 
-    async def together():
-        return await asyncio.gather(*(curve(server.port, seed) for seed in (21, 22, 23, 21)))
+    with ThreadPoolExecutor(3) as threads:
+        busy = list(threads.map(curve, [server.url] * 3, (21, 22, 23)))
+    for seed, plotted in zip((21, 22, 23), busy, strict=True):
+        torch.manual_seed(seed)
+        alone = plain.overfit(plain.PlainGPT(), *corpus.batch("train", 8, 64, seed=1), steps=40)
+        losses = np.frombuffer(base64.b64decode(plotted["bdata"]), "<f4")
+        assert losses == pytest.approx(alone, abs=2e-3)
 
-    with ThreadPoolExecutor(1) as thread, serving() as quiet:  # Playwright owns this thread's loop
-        busy = thread.submit(asyncio.run, together()).result()
-        alone = thread.submit(asyncio.run, curve(quiet.port, 21)).result()
-    assert alone == busy[0] == busy[3] != busy[1]
+
+def test_the_figure_route_answers_only_the_dashboard_and_only_the_owner(server):
+    with viewing(server.url, "train", width=16, layers=1, steps=50) as owner:
+        owner.press("Start training")
+        owner.watch(120)
+        assert owner.ask("export/safetensors").headers["Cache-Control"] == "no-store"
+        with pytest.raises(requests.HTTPError, match="400"):
+            Viewer(server.url, "train", weights="mine").ask("export/safetensors")
+        del owner.http.headers["X-Lab-Tab"]  # as from a page on another site
+        for what, action in (("screen", ""), ("export/safetensors", ""), ("act", "Replace my run")):
+            with pytest.raises(requests.HTTPError, match="403"):
+                owner.ask(what, action)
+
+
+def test_a_base_path_and_few_open_files(viewer):
+    port = free_port()
+    flags = f"--server.port={port} --server.headless=true --server.baseUrlPath=x"
+    start = f"ulimit -Sn 256; exec {sys.executable} -m streamlit run {ROOT / 'app.py'} {flags}"
+    with running(["sh", "-c", start], port) as server, ExitStack() as stack:
+        for _ in range(100):
+            assert stack.enter_context(viewing(f"{server.url}/x", "shapes")).screen["figure"]
+        page = viewer("x/causality?width=96&present=true", server.url)
+        page.keyboard.press("PageUp")
+        expect(finding(page)).to_contain_text("the model favours")
+        press(page, "Exit")
+        go(page, "Model")
+        expect(page).to_have_url(f"{server.url}/x/?width=96")
+        assert download(page, "CSV")[0] == "architecture-width-96.csv"
 
 
 @pytest.mark.skipif(not shutil.which("nginx"), reason="needs nginx on PATH")
@@ -111,6 +144,7 @@ def test_two_replicas_behind_nginx(viewer, tmp_path):
         page.goto(f"{front.url}/causality?position=9")
         expect(finding(page)).to_contain_text("position 9")
         slide(page, "Width", 96)
+        expect(page).to_have_url(re.compile("width=96"))
         seen = finding(page).inner_text()
         connected = [
             replica

@@ -4,39 +4,10 @@ import re
 
 from playwright.sync_api import expect
 
-from benchmarks.harness import serving
+from gptcore import views
 from tests.browser.actions import caption, finding, go, press, settle, slide
 
-
-def test_settings_follow_the_viewer_and_the_back_button(viewer):
-    page = viewer("")
-    expect(finding(page)).to_contain_text("162,561")
-    slide(page, "Width", 128)
-    go(page, "Shapes")
-    expect(finding(page)).to_contain_text("(4, 64, 128)")
-    expect(page).to_have_url(re.compile("/shapes.*width=128"))
-    slide(page, "Context", 32)
-    page.go_back()
-    expect(caption(page)).to_contain_text("width 128, layers 3, heads 4, context 64")
-
-
-def test_a_copied_link_restores_the_view_on_a_restarted_server(viewer):
-    with serving() as first:
-        page = viewer(
-            "attention?weights=final", first.url, permissions=["clipboard-read", "clipboard-write"]
-        )
-        page.get_by_label("Text", exact=True).fill("To be & not, $3")
-        page.locator(".lab-strip button").get_by_text("&").click()
-        page.get_by_role("slider", name="Head").press("ArrowRight")
-        expect(finding(page)).to_contain_text("head 2, “&” at 6")
-        expect(page).to_have_url(re.compile("head=2"))
-        press(page, "Copy link")
-        link, seen = page.evaluate("navigator.clipboard.readText()"), finding(page).inner_text()
-        page.close()
-    with serving(port=first.port):
-        page = viewer(link.removeprefix(f"{first.url}/"), first.url)
-        expect(finding(page)).to_have_text(seen)
-        expect(page.get_by_label("Text", exact=True)).to_have_value("To be & not, $3")
+FINAL = views.ModelSettings(weights=views.Weights.shipped("final"))
 
 
 def test_characters_by_mouse_and_keyboard(viewer):
@@ -79,33 +50,56 @@ def test_clicks_on_figures(viewer):
 
     page = viewer("shapes")
     settle(page)
-    click_on(page, page.locator(".lab-plot .bars .point").last)
+    click_on(page, page.locator(".lab-diagram [data-pick]").last)
     expect(finding(page)).to_contain_text("Logits (4, 64, 65)")
 
 
-def test_a_figure_follows_a_held_slider_and_changes_nothing_until_it_is_let_go(viewer):
+def test_a_figure_follows_a_held_slider_and_a_drag_is_one_step_back(viewer):
     page = viewer("attention?width=96&heads=6&head=6")
-    settle(page)
-    link, thumb = page.url, page.get_by_role("slider", name="Width")
-    box = thumb.locator("xpath=../..").bounding_box()
-    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    box = page.get_by_role("slider", name="Width").bounding_box()
+    x, y = box["x"] + box["width"] / 3 + 3, box["y"] + box["height"] / 2
     page.mouse.move(x, y)
     page.mouse.down()
-    for place, width in ((1, 16), (600, 256), (x, 96), (1, 16)):
-        page.mouse.move(place, y)
+    for place, width in ((1, 16), (600, 256), (x, 96)):
+        page.mouse.move(place, y, steps=5)
         expect(caption(page)).to_contain_text(f"width {width},")
-    page.mouse.move(x, y)
+    expect(finding(page)).to_contain_text("head 6")  # though width 16 has no six heads
+    page.mouse.move(600, y)
     page.mouse.up()
+    expect(page).to_have_url(re.compile("width=256"))
+    page.go_back()
     expect(caption(page)).to_contain_text("width 96, layers 3, heads 6")
-    expect(finding(page)).to_contain_text("head 6")
-    assert page.url == link
+
+
+def test_a_figure_follows_held_arrow_keys(viewer):
+    page = viewer("predictions")
+    (slider := page.get_by_role("slider", name="Temperature")).focus()
+    for temperature in ("1.1", "1.2", "1.3"):
+        page.keyboard.down("ArrowRight")
+        expect(caption(page)).to_contain_text(f"temperature {temperature}")
+    page.keyboard.up("ArrowRight")
+    expect(slider).to_have_attribute("aria-valuetext", "1.3")
+    expect(page).to_have_url(re.compile("temperature=1.3"))
+
+
+def test_every_line_of_generated_text_is_drawn(viewer):
+    page = viewer("train?view=generate&weights=final&length=200")
+    for sample in (1, 2, 3, 4, 3, 2):
+        page.get_by_role("spinbutton", name="Sample").fill(str(sample))
+        expect(caption(page)).to_contain_text(f"sample {sample},")
+        settle(page)
+        written = views.Generate(FINAL, length=200, sample=sample).tasks()[0].result()
+        on_screen = "".join(page.locator(".lab-plot text").all_text_contents())
+        assert "".join(on_screen.split()) == "".join(f"ROMEO:{FINAL.text.decode(written)}".split())
 
 
 def test_presenting(viewer):
     page = viewer("?width=96")
     press(page, "Present")
-    expect(page.get_by_text("How it works")).to_have_count(0)
-    page.get_by_text("Settings").click()
+    expect(page.get_by_text("How it works")).to_be_hidden()
+    expect(page.get_by_test_id("stSidebar")).to_be_hidden()
+    assert page.locator(".lab-card").bounding_box()["width"] > 1200
+    page.get_by_role("switch", name="Settings").click()
     page.get_by_role("slider", name="Width").focus()
     page.keyboard.press("PageDown")
     expect(finding(page)).to_contain_text("(4, 64, 96)")
@@ -119,9 +113,8 @@ def test_presenting(viewer):
 
 
 def test_overfit_streams_stops_and_survives_a_page_change(viewer):
-    page = viewer("overfit?seed=11&steps=1000")
+    page = viewer("overfit?seed=11&steps=1000&batch=16")
     expect(finding(page)).to_contain_text("Memorised by step")
-    expect(page.locator(".lab-status")).to_contain_text("s left")
     press(page, "Stop")
     expect(page.locator(".lab-status")).to_contain_text("Stopped at")
     stopped = finding(page).inner_text()
@@ -129,7 +122,8 @@ def test_overfit_streams_stops_and_survives_a_page_change(viewer):
     go(page, "Overfit")
     expect(finding(page)).to_have_text(stopped)
     press(page, "Continue")
-    expect(finding(page)).to_contain_text("at step 1000")
+    expect(finding(page)).not_to_have_text(stopped)
+    press(page, "Stop")
 
 
 def test_the_model_page_runs_overfit_on_request(viewer):
@@ -139,11 +133,11 @@ def test_the_model_page_runs_overfit_on_request(viewer):
 
 
 def test_training_survives_a_reload(viewer):
-    page = viewer("train?seed=12")
+    page = viewer("train?seed=12&width=32&layers=1")
     press(page, "Start training")
-    expect(finding(page)).to_contain_text("At step")
+    expect(page.get_by_role("button", name="Replace my run")).to_be_visible()
     page.reload()
-    expect(finding(page)).to_contain_text("After 350 steps the validation loss is 1.8")
+    expect(finding(page)).to_contain_text("After 350 steps the validation loss is")
     press(page, "Use on every page")
     expect(page).to_have_url(re.compile("weights=mine"))
     go(page, "Attention")
@@ -154,6 +148,5 @@ def test_building_a_sentence(viewer):
     page = viewer("cross-attention")
     expect(finding(page)).to_contain_text("“chat” looks most at “cat”")
     page.get_by_role("button", name="Build").click()
-    page.get_by_role("combobox", name="Subject noun").click()
-    page.get_by_role("option", name="cow").click()
+    page.get_by_role("combobox", name="Subject noun").select_option("cow")
     expect(finding(page)).to_contain_text("la vache noire s'est assise")

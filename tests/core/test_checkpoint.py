@@ -63,6 +63,8 @@ def pickled():
         (lambda: rewritten(version=2), "version 2"),
         (lambda: rewritten(config={"n_heads": 4}), "checksum"),
         (lambda: rewritten(True, config={"n_layers": 10**9}), "do not match"),
+        (lambda: rewritten(True, config={"d_model": 10**12}), "do not match"),
+        (lambda: rewritten(True, config={"context": 9}), "do not match"),
         (lambda: rewritten(True, vocabulary="ab"), "vocabulary has 2"),
     ],
 )

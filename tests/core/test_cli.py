@@ -56,9 +56,15 @@ def test_only_room_opens_the_server_to_others(monkeypatch):
     alone, room = (cli.streamlit_arguments(cli.parser().parse_args(a)) for a in ([], ["--room"]))
     assert not any("address" in argument for argument in alone)
     assert "--server.address=0.0.0.0" in room
-    cards = [SimpleNamespace(family=socket.AF_INET, address=a) for a in ("127.0.0.1", "192.0.2.7")]
-    monkeypatch.setattr(psutil, "net_if_addrs", lambda: {"cards": cards})
+    adapters = {"lo": ("127.0.0.1", True), "wifi": ("192.0.2.7", True), "vpn": ("192.0.2.9", False)}
+    addresses = {
+        n: [SimpleNamespace(family=socket.AF_INET, address=a[0])] for n, a in adapters.items()
+    }
+    states = {name: SimpleNamespace(isup=is_up) for name, (_, is_up) in adapters.items()}
+    monkeypatch.setattr(psutil, "net_if_addrs", lambda: addresses)
+    monkeypatch.setattr(psutil, "net_if_stats", lambda: states)
     notice = cli.room_notice(8501)
     assert "http://192.0.2.7:8501" in notice
     assert "127.0.0.1" not in notice
+    assert "192.0.2.9" not in notice
     assert "no login" in notice

@@ -21,7 +21,7 @@ VISION = {
 }
 TO_XYZ = np.array([[0.434, 0.376, 0.190], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]])
 SEEN_TOGETHER = [
-    [theme.AXIS[axis] for axis in "BTCHD"],
+    [theme.AXIS[axis] for axis in ("B", "T", "C", "H", "C/H")],
     [theme.AXIS[axis] for axis in "BTCV"],
     list(theme.ROLE.values()),
     [theme.BEFORE, theme.AFTER, theme.FAIL],

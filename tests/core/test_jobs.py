@@ -73,11 +73,14 @@ def test_a_long_run_does_not_hold_up_a_short_one(queue):
 
 
 def test_abandoned_runs_end_unless_kept_alive(queue):
-    queue.patience, here = 0.05, [True]
+    here = [True]
     abandoned = queue.submit(counting("abandoned"), "a")
     kept = queue.submit(counting("kept"), "b", keep_alive=lambda: here[0])
-    eventually(lambda: (kept.latest or 0) > 200 and queue.viewers_served == 1)
-    assert (abandoned.latest or 0) < 200
+    queue.patience = 0
+    eventually(lambda: queue.viewers_served == 1)
+    left_at, kept_at = abandoned.latest, kept.latest or 0
+    eventually(lambda: (kept.latest or 0) > kept_at + 100)
+    assert abandoned.latest == left_at
     here[0] = False
     eventually(lambda: queue.viewers_served == 0)
 

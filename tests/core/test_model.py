@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,59 +10,21 @@ from torch import nn
 from torch.testing import assert_close
 
 from gptcore import GPT, Corpus, GPTConfig, checks
+from gptcore.describe import describe, trace_shapes
 from gptcore.model import Attention, open_mask
 from gptcore.seeding import generator
 from gptcore.seq2seq import padding_mask, random_cross_attention
-from gptcore.trace import attention_maps, stage_names, trace
+from gptcore.trace import attention_maps, trace
+from tests.independent import parameter_formula, torch_name, twin_of
 from tests.strategies import configs, seeds
-
-TORCH_NAMES = {
-    "attention_norm.": "norm1.",
-    "attention.qkv.": "self_attn.in_proj_",
-    "attention.project.": "self_attn.out_proj.",
-    "feed_forward_norm.": "norm2.",
-    "feed_forward.up.": "linear1.",
-    "feed_forward.down.": "linear2.",
-}
-
-
-class TorchGPT(nn.Module):
-    """The same architecture from PyTorch's own layers."""
-
-    def __init__(self, config):
-        super().__init__()
-        width = config.d_model
-        self.tokens = nn.Embedding(config.vocab_size, width)
-        self.positions = nn.Embedding(config.context, width)
-        self.blocks = nn.ModuleList(
-            nn.TransformerEncoderLayer(
-                width, config.n_heads, 4 * width, 0.0, "gelu", batch_first=True, norm_first=True
-            )
-            for _ in range(config.n_layers)
-        )
-        self.norm, self.head = nn.LayerNorm(width), nn.Linear(width, config.vocab_size)
-        if config.tie_weights:
-            self.head.weight = self.tokens.weight
-
-    def forward(self, ids):
-        x = self.tokens(ids) + self.positions(torch.arange(ids.size(1)))
-        for block in self.blocks:
-            x = block(x, nn.Transformer.generate_square_subsequent_mask(ids.size(1)))
-        return self.head(self.norm(x))
-
-
-def torch_name(name):
-    for ours, theirs in TORCH_NAMES.items():
-        name = name.replace(ours, theirs)
-    return name
 
 
 @given(configs(widest=96, deepest=3, longest=32), seeds)
 def test_logits_and_gradients_match_an_independent_model(config, seed):
-    ours, theirs = GPT(config, seed), TorchGPT(config)
+    ours = GPT(config, seed)
     for parameter in ours.parameters():  # so that the norms are not all alike
         parameter.detach().add_(0.05 * torch.randn(parameter.shape, generator=generator(seed)))
-    theirs.load_state_dict({torch_name(name): w for name, w in ours.state_dict().items()})
+    theirs = twin_of(ours)
     x, y = Corpus.tiny_shakespeare().batch("train", 3, config.context, seed)
     logits, loss = ours(x, y)
     expected = theirs(x)
@@ -75,7 +38,7 @@ def test_logits_and_gradients_match_an_independent_model(config, seed):
 
 
 def test_cross_attention_matches_pytorch():
-    ours, theirs = Attention(32, 4, generator(0)), nn.MultiheadAttention(32, 4, batch_first=True)
+    ours, theirs = Attention(32, 4), nn.MultiheadAttention(32, 4, batch_first=True)
     renamed = {
         k.replace("qkv.", "in_proj_").replace("project", "out_proj"): w
         for k, w in ours.state_dict().items()
@@ -90,7 +53,8 @@ def test_cross_attention_matches_pytorch():
 @given(configs(), seeds, st.data())
 def test_rules_that_hold_for_all_settings(config, seed, data):
     model, corpus = GPT(config, seed), Corpus.tiny_shakespeare()
-    assert sum(p.numel() for p in model.parameters()) == config.n_parameters
+    assert describe(config).n_parameters == parameter_formula(config)
+    assert sum(describe(config).parts.values()) == parameter_formula(config)
     x, y = corpus.batch("train", 4, config.context, seed)
     assert checks.initial_loss(model, x, y).passed
 
@@ -101,9 +65,9 @@ def test_rules_that_hold_for_all_settings(config, seed, data):
     assert not checks.causality(model.with_mask(open_mask), x[0], position).passed
 
     stages = trace(model, x[:3, :position]).stages
-    sizes = {"B": 3, "T": position, "C": config.d_model, "4C": 4 * config.d_model}
-    sizes |= {"H": config.n_heads, "D": config.head_size, "V": 65}
-    assert [stage.name for stage in stages] == stage_names(config.n_layers)
+    sizes = {"B": 3, "T": position, "C": config.d_model, "F": 4 * config.d_model}
+    sizes |= {"H": config.n_heads, "C/H": config.d_model // config.n_heads, "V": 65}
+    assert trace_shapes(config, 3, position).stages == stages
     assert all(stage.shape == tuple(sizes[axis] for axis in stage.axes) for stage in stages)
 
 
@@ -114,8 +78,18 @@ def test_tying_starts_healthy_at_every_width(width, batch):
     assert 4.0 < model(*batch)[1].item() < 4.7
 
 
-def test_last_only_gives_the_last_row(model, batch):
-    assert_close(model(batch[0], last_only=True)[0], model(batch[0])[0][:, -1:])
+@given(configs(widest=64, deepest=2), seeds)
+def test_weights_are_those_of_the_global_seed(config, seed):
+    config = replace(config, tie_weights=False)
+    width, wide = config.d_model, 4 * config.d_model
+    torch.manual_seed(seed)
+    layers = [nn.Embedding(65, width), nn.Embedding(config.context, width)]
+    for _ in range(config.n_layers):
+        sizes = ((width, 3 * width), (width, width), (width, wide), (wide, width))
+        layers += [nn.Linear(*size) for size in sizes]
+    expected = nn.Sequential(*layers, nn.Linear(width, 65)).parameters()
+    drawn = (p for name, p in GPT(config, seed).named_parameters() if "norm" not in name)
+    assert all(torch.equal(a, b) for a, b in zip(drawn, expected, strict=True))
 
 
 def test_models_built_at_once_are_equal_and_leave_the_global_seed_alone():

@@ -1,4 +1,3 @@
-import copy
 import math
 from collections import Counter
 
@@ -8,9 +7,10 @@ from hypothesis import given, settings
 from pytest import approx
 from torch.testing import assert_close
 
-from gptcore import Corpus, GPTConfig, pretrained, step, training
+from gptcore import Corpus, GPTConfig, pretrained, training
 from gptcore.assets import ASSETS
-from gptcore.optimizers import AdamW
+from gptcore.training.loop import adamw, train_on
+from tests.independent import twin_of
 from tests.strategies import configs, seeds
 
 
@@ -41,20 +41,16 @@ def test_without_the_mask_the_loss_is_too_good(corpus):
     assert training.train(GPTConfig(), corpus, 200, causal=False).final_loss < 0.5
 
 
-@pytest.mark.parametrize("budget", [step.ACTIVATIONS_AT_ONCE, 200_000])
-def test_a_step_in_pieces_equals_the_plain_step(budget, model, corpus, monkeypatch):
-    monkeypatch.setattr(step, "ACTIVATIONS_AT_ONCE", budget)
-    x, y = corpus.batch("train", 7, 64)
-    plain = copy.deepcopy(model)
-    ours, theirs = (
-        step.Trainer(model, [AdamW(model.parameters(), 3e-3)]),
-        torch.optim.AdamW(plain.parameters(), 3e-3),
-    )
-    for _ in range(3):
-        theirs.zero_grad()
-        (loss := plain(x, y)[1]).backward()
-        theirs.step()
-        assert ours.step(x, targets=y) == approx(loss.item(), abs=1e-5)
+def test_the_loop_learns_as_a_plain_loop_on_an_independent_model_does(model, corpus):
+    batches = [corpus.batch("train", 7, 64, seed) for seed in range(4)]
+    plain, expected = twin_of(model), []
+    optimizer = torch.optim.AdamW(plain.parameters(), 3e-3)
+    for x, y in batches:
+        optimizer.zero_grad()
+        (loss := torch.nn.functional.cross_entropy(plain(x).transpose(1, 2), y)).backward()
+        optimizer.step()
+        expected.append(loss.item())
+    assert list(train_on(model, batches, adamw(model, 3e-3))) == approx(expected, abs=1e-4)
     assert_close(model.head.weight, plain.head.weight, atol=1e-4, rtol=0)
 
 

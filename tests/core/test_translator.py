@@ -27,12 +27,19 @@ def test_chat_looks_at_cat_only_after_training():
     assert translator.score(translator.shipped(trained=False), 50).exact == 0
 
 
-@pytest.mark.parametrize("make", [translator.shipped, translator.train])
-def test_held_out_scores(make):
-    score = translator.score(make(), 1000, seed=5)
+def test_the_shipped_translator_on_held_out_sentences():
+    score = translator.score(translator.shipped(), 1000, seed=5)
     assert score.sentences == 1000
     assert score.exact >= 0.99
     assert score.aligned >= 0.95
+
+
+def test_training_from_another_seed_learns_the_grammar():
+    """Where the attention settles varies with the run; that it learns to translate does not."""
+    before, after = translator.untrained(seed=11), translator.train(seed=11)
+    assert translator.score(before, 200).exact == 0
+    assert translator.score(after, 1000, seed=5).exact >= 0.99
+    assert not after.head.weight.equal(translator.shipped().head.weight)
 
 
 def test_training_never_draws_a_held_out_sentence():

@@ -1,69 +1,64 @@
 import json
 import time
+import uuid
 from urllib.parse import parse_qsl
 
 import pytest
-from streamlit.testing.v1 import AppTest
-from streamlit.util import calc_hash
 
-
-def entry():
-    from app import main
-
-    main()
+from pages.ui import workspace
+from pages.ui.card import Card
 
 
 class Visit:
     """A page opened from a link, without a browser."""
 
-    def __init__(self, link):
+    def __init__(self, link, viewer=None):
         path, _, query = link.partition("?")
-        self.app = AppTest.from_function(entry, default_timeout=60)
-        self.app.query_params.update(parse_qsl(query, keep_blank_values=True))
-        self.go(path)
+        self.who = (viewer or uuid.uuid4().hex, uuid.uuid4().hex)
+        self.page, self.asked = path or "model", dict(parse_qsl(query, keep_blank_values=True))
+        self.look(arriving=True)
 
-    def go(self, path):
-        self.app._page_hash = calc_hash(path) if path else ""
-        return self.run()
+    @property
+    def card(self):
+        return Card(self.page, self.asked, *self.who)
 
-    def run(self):
-        self.app.run()
-        assert not self.app.exception
+    @property
+    def workspace(self):
+        return workspace.enter(*self.who)[0]
+
+    def look(self, arriving=False):
+        self.screen = json.loads(json.dumps(self.card.screen(arriving)))
         return self
 
-    def set(self, name, value):
-        key = f"{name}-setting"
-        kinds = (
-            "slider",
-            "select_slider",
-            "selectbox",
-            "toggle",
-            "text_input",
-            "number_input",
-            "button_group",
-        )
-        next(w for kind in kinds for w in self.app.get(kind) if w.key == key).set_value(value)
-        return self.run()
+    def go(self, page):
+        self.page = page
+        self.asked = {name: v for name, v in self.asked.items() if name in self.screen["shared"]}
+        return self.look()
+
+    def set(self, **changes):
+        self.asked = {name: str(v) for name, v in (self.asked | changes).items() if v is not None}
+        return self.look()
+
+    def widget(self, label):
+        widgets = [w for part in ("header", "controls", "sidebar") for w in self.screen[part]]
+        widgets += [inner for w in widgets for inner in w.get("inside", ())]
+        return next(widget for widget in widgets if widget.get("label") == label)
+
+    def choose(self, label, option):
+        return self.set(**dict(self.widget(label)["options"])[option])
 
     def press(self, label):
-        next(button for button in self.app.button if button.label == label).click()
-        return self.run()
+        if label in ("Stop", "Continue", "Run") or not (changes := self.widget(label)["changes"]):
+            changes = self.card.act(label, None)
+        return self.set(**changes)
 
     def finished(self):
         deadline = time.monotonic() + 180
-        while self.frame["poll"]:
+        while self.screen["activity"]["poll_ms"]:
             assert time.monotonic() < deadline
-            time.sleep(0.3)
-            self.run()
+            time.sleep(0.05)
+            self.look()
         return self
-
-    @property
-    def frame(self):
-        return json.loads(self.app.get("bidi_component")[0].proto.bytes)
-
-    @property
-    def html(self):
-        return " ".join(element.proto.body for element in self.app.get("html"))
 
 
 @pytest.fixture

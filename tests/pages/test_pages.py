@@ -1,74 +1,112 @@
-import html
+import base64
 import json
 import re
+import tomllib
+from pathlib import Path
 
+import numpy as np
 import pytest
+from streamlit.testing.v1 import AppTest
 
+from gptcore import Corpus, load_model
 from gptcore.figures import Chart
 from gptcore.figures.chart import to_json
-from pages.ui.navigation import PAGES
+from pages import NAMES, TITLES
+from pages.ui.page import page_named
 
 VIEWS = [
-    f"{title.lower() if title != 'Model' else ''}?view={view}"
-    for title, page in PAGES.items()
-    for view in page.VIEWS
+    f"{name.removeprefix('model')}?view={view}" for name in NAMES for view in page_named(name).views
 ]
 TINY = "width=16&layers=1&heads=2&context=8"
-PIN = "pin=32_2_4_16_true_3_untrained"
+RELEASED = tomllib.loads(Path(__file__).with_name("released.toml").read_text("utf-8"))
 
 
-@pytest.mark.parametrize(
-    "link",
-    [
-        *(f"{view}&{TINY}&seed=2" for view in VIEWS),
-        f"?view=parameters&{PIN}",
-        f"predictions?text=To be, or&{PIN}&temperature=0.5&k=3",
-        "predictions?view=generate&weights=final&top_k=5&top_p=0.9&sample=4",
-        f"overfit?{TINY}&{PIN}&steps=40&lr=0.01&batch=2",
-        "causality?mask=false&replacement=Z&window=3",
-        "attention?weights=final&layer=2&head=3&position=5&mask=false",
-        "shapes?view=values&stage=block 2 scores&head=2&sequence=1&length=9",
-        "cross-attention?before=true&head=2&sentence=a red hen ran",
-        f"debug?view=mystery&{TINY}&case=7&check2=true",
-    ],
-)
-def test_the_notebook_code_reproduces_the_figure(visit, link, monkeypatch):
-    page = visit(link).finished()
-    assert page.frame["notes"] in (
-        [],
-        ["Untrained weights give noise. Choose trained ones under Weights."],
-    )
-    page.app.session_state["code"] = True
+def contents_of(figure):
+    """Every label, colour and number in it, as one list."""
+
+    def leaves(value):
+        if isinstance(value, dict) and "bdata" in value:
+            return np.frombuffer(base64.b64decode(value["bdata"]), "<f4").tolist()
+        if isinstance(value, dict):
+            return leaves(sorted(value.items()))
+        if isinstance(value, list | tuple):
+            return [leaf for item in value for leaf in leaves(item)]
+        return [value]
+
+    return [figure] if figure.startswith("<svg") else leaves(json.loads(figure))
+
+
+def on_screen(screen):
+    return pytest.approx([screen["finding"], *contents_of(screen["figure"])], abs=1e-5, nan_ok=True)
+
+
+@pytest.fixture
+def run_in_notebook(monkeypatch):
+    def run(program):
+        exec(program, notebook := {})
+        chart = notebook["chart"]
+        assert len(chart.csv().splitlines()) > 1
+        return [chart.finding, *contents_of(chart.svg or to_json(chart.spec()))]
+
     monkeypatch.setattr(Chart, "show", Chart.plotly)  # which also has Plotly validate the figure
-    exec(page.run().app.code[-1].value, notebook := {})
-    chart = notebook["chart"]
-    assert json.loads(to_json(chart.spec())) == json.loads(page.frame["figure"])
-    assert chart.finding == page.frame["finding"]
-    assert len(chart.csv().splitlines()) > 1
+    return run
 
 
-@pytest.mark.parametrize("title", PAGES)
-def test_every_page_has_a_lesson_with_real_source(visit, title):
-    page = visit(f"{title.lower() if title != 'Model' else ''}?{TINY}")
-    page.app.session_state["lesson"] = True
-    page.run()
-    assert any("Think first" in text.value for text in page.app.markdown)
-    assert re.match("def |class ", page.app.code[0].value)
+@pytest.mark.parametrize("link", RELEASED)
+def test_a_released_link_its_old_program_and_its_new_one_agree(visit, link, run_in_notebook):
+    screen = visit(link).finished().screen
+    assert not screen["corrections"]
+    shown = on_screen(screen)
+    assert run_in_notebook(RELEASED[link]["program"]) == shown
+    assert run_in_notebook(screen["code"]) == shown
+
+
+def test_the_code_for_a_run_on_your_own_text(visit, run_in_notebook, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("café.txt").write_bytes(("déjà vu – voilà. " * 40).encode("cp1252"))
+    page = visit(f"train?{TINY}&steps=50")
+    page.workspace.text = Corpus.from_file("café.txt", "cp1252")
+    page.set(corpus="own").press("Start training").finished()
+    name, contents = page.card.export("safetensors")
+    Path(name).write_bytes(contents)
+    assert load_model(name)[1].characters == page.workspace.text.vocabulary.characters
+    for view in ("curves", "generate"):
+        screen = page.set(view=view).finished().screen
+        assert run_in_notebook(screen["code"]) == on_screen(screen)
+    assert screen["caption"].startswith("My run, step 50")
+
+
+@pytest.mark.parametrize("title", TITLES)
+def test_every_page_has_a_lesson_with_real_source(title):
+    app = AppTest.from_string(f"from pages.ui import lesson\nlesson.show({title!r})")
+    app.session_state["lesson"] = True
+    app.run(timeout=60)
+    assert any("Think first" in text.value for text in app.markdown)
+    source = "\n".join(code.value for code in app.code)
+    assert re.match("def |class |@", source)
+    if title == "Overfit":
+        assert re.search(r"(?s)torch.optim.AdamW.*zero_grad.*loss.backward\(\).*\.step\(\)", source)
 
 
 @pytest.mark.parametrize(
     ("link", "note"),
     [
-        ("?width=abc", "“abc” does not work for width.*Using 64"),
+        ("?width=abc", "“abc” does not work for Width.*Using 64"),
         ("?width=70", "multiple of 16.*Using 64"),
-        ("?seed=inf", "seed.*Using 0"),
+        ("?seed=inf", "Seed.*Using 0"),
         ("?layers=99", "1 to 8. Using 8"),
         ("?heads=5", "divisible.*Using 4"),
         ("?tied=maybe", "true or false"),
         ("?view=<b>", "“<b>”.*diagram"),
-        ("?pin=1_2", "a pin lists"),
+        ("?pin=1_2", "A pin lists"),
         ("?pin=70_3_4_64_false_0_untrained", "multiple of 16"),
-        ("?weights=mine", "choices here.*Using untrained"),
+        ("?weights=best", "choices here.*Using untrained"),
+        ("?weights=mine", "stays with the viewer.*untrained"),
+        (
+            "?pin=32_1_4_64_false_0_kept",
+            "^A pinned run or file stays with the viewer who pinned it.$",
+        ),
+        ("causality?text=a&position=5", "has 1 character, so it must be 0. Using 0"),
         ("?corpus=own", "stays with the viewer"),
         ("predictions?k=66", "vocabulary has 65.*Using 65"),
         ("predictions?temperature=nan", "Using 1"),
@@ -77,9 +115,9 @@ def test_every_page_has_a_lesson_with_real_source(visit, title):
     ],
 )
 def test_nonsense_in_a_link_is_explained_and_the_page_still_draws(visit, link, note):
-    frame = visit(link).frame
-    assert re.search(note, " ".join(frame["notes"]))
-    assert frame["figure"]
+    screen = visit(link).screen
+    assert re.search(note, " ".join(screen["corrections"] + screen["notes"]))
+    assert screen["figure"]
 
 
 @pytest.mark.parametrize(
@@ -94,75 +132,95 @@ def test_nonsense_in_a_link_is_explained_and_the_page_still_draws(visit, link, n
     ],
 )
 def test_bad_text_gets_a_plain_message(visit, link, message):
-    assert html.escape(message) in visit(link).html
+    assert message in visit(link).screen["error"]
 
 
 @pytest.mark.parametrize("page", ["predictions", "causality", "attention", "causality?view=map&"])
 def test_one_character_of_text(visit, page):
-    assert visit(f"{page}{'?' * ('?' not in page)}text=a").finished().frame["figure"]
+    assert visit(f"{page}{'?' * ('?' not in page)}text=a").finished().screen["figure"]
 
 
 def test_a_loss_that_turns_nan(visit):
-    assert "NaN" in visit(f"overfit?{TINY}&lr=1000").finished().frame["finding"]
+    assert "NaN" in visit(f"overfit?{TINY}&lr=1000").finished().screen["finding"]
 
 
-def test_a_smaller_context_moves_the_position(visit):
-    page = visit("causality").set("position", 60).set("context", 16)
-    assert "Editing position 15" in page.frame["finding"]
+def test_controls_that_move_each_other_raise_no_note(visit):
+    page = visit("causality").set(position=60).set(context=16)
+    assert "Editing position 15" in page.screen["finding"]
+    assert page.screen["query"] == {"context": "16", "position": "15"}
+    assert not page.screen["corrections"] + page.screen["notes"]
 
 
 def test_presets_and_divisors(visit):
-    page = visit("?width=48&heads=3").set("width", 64)
-    assert page.app.selectbox(key="heads-setting").options == ["1", "2", "4", "8", "16"]
-    page.app.selectbox(key="preset").select("All sizes different")
-    assert "width 96, layers 2, heads 6, context 48" in page.run().frame["caption"]
+    page = visit("?width=48&heads=3").set(width=64)
+    assert [label for label, _ in page.widget("Heads")["options"]] == ["1", "2", "4", "8", "16"]
+    assert page.widget("Preset")["value"] == "Custom"
+    page.set(weights="final").choose("Preset", "All sizes different")
+    assert "Untrained · width 96, layers 2, heads 6, context 48" in page.screen["caption"]
 
 
 def test_trained_weights_lock_the_architecture_and_give_it_back(visit):
-    page = visit("?width=128").set("weights", "final")
-    width = page.app.slider(key="width-setting")
-    assert (width.value, width.disabled) == (64, True)
-    assert page.frame["caption"].startswith("Trained 10,000 steps")
-    assert page.set("weights", "untrained").app.slider(key="width-setting").value == 128
+    page = visit("?width=128&seed=7").choose("Weights", "Trained 10,000 steps")
+    assert (page.widget("Width")["value"], page.widget("Width")["disabled"]) == (64, True)
+    assert re.match("Trained 10,000 steps.*seed 0", page.screen["caption"])
+    assert page.choose("Weights", "Untrained").widget("Width")["value"] == 128
 
 
 def test_pin_names_what_differs(visit):
-    page = visit("?view=parameters").press("Pin").set("width", 128)
-    assert page.frame["pinned"] == "Pinned: width 64 (now 128)"
-    assert "pinned model's 162,561" in page.frame["finding"]
+    page = visit("?view=parameters").press("Pin").set(width=128)
+    assert page.screen["pinned"] == "Pinned: width 64 (now 128)"
+    assert "pinned model's 162,561" in page.screen["finding"]
+    assert page.set(weights="early").screen["pinned"] == (
+        "Pinned: weights Untrained (now Trained 20 steps)"
+    )
 
 
-def test_the_model_page_starts_no_training(visit):
-    page = visit("").set("width", 80)
-    assert page.frame["facts"][2]["value"] == "Not run yet"
-    assert "tickets" not in page.app.session_state
+def test_the_model_page_trains_only_on_request(visit):
+    page = visit(f"?{TINY}")
+    assert not page.card.tickets
+    assert "Pass" in page.press("Run").finished().screen["facts"][2]["value"]
+    assert page.set(width=32).screen["facts"][2]["value"] == "Not run yet"
+    assert not page.card.tickets
+
+
+def test_shapes_build_no_weights(visit, monkeypatch):
+    monkeypatch.setattr("gptcore.views.model_settings.GPT", None)
+    screen = visit("shapes?width=256&layers=8&heads=8&context=128&batch=32&seed=99").screen
+    assert "(32, 128, 256)" in screen["finding"]
 
 
 def test_my_run_is_mine_alone(visit):
-    mine = (
-        visit(f"train?{TINY}&steps=50")
-        .press("Start training")
-        .finished()
-        .press("Use on every page")
-    )
-    assert mine.go("predictions").frame["caption"].startswith("My run, step 50")
-    assert visit("predictions?weights=mine").frame["caption"].startswith("Untrained")
+    mine = visit(f"train?{TINY}&steps=50").press("Start training").finished()
+    mine.press("Use on every page")
+    assert mine.go("predictions").screen["caption"].startswith("My run, step 50")
+    assert visit("?weights=mine", viewer=mine.who[0]).screen["caption"].startswith("My run")
+    stranger = visit("predictions?weights=mine")
+    assert stranger.screen["caption"].startswith("Untrained")
+    with pytest.raises(ValueError, match="no run"):
+        stranger.card.export("safetensors")
 
 
 def test_a_pinned_run_outlives_the_next_run(visit):
     page = visit(f"train?{TINY}&steps=50&seed=5").press("Start training").finished()
-    page.press("Use on every page").press("Pin").set("weights", "untrained").set("width", 32)
+    page.press("Use on every page").press("Pin").set(weights="untrained", width=32)
     page.press("Replace my run").finished().press("Use on every page").go("predictions")
-    assert page.frame["pinned"].startswith("Pinned: width 16 (now 32)")
+    assert page.screen["pinned"].startswith("Pinned: width 16 (now 32)")
 
 
-def test_trained_weights_name_their_own_seed(visit):
-    assert "seed 0" in visit("?weights=final&seed=7").frame["caption"]
+def test_stopping_one_fault_does_not_hold_up_the_next(visit):
+    page = visit("debug?width=32&layers=1&context=16&seed=3").press("Stop")
+    assert page.set(fault="unshifted").finished().screen["activity"]["text"] == ""
 
 
 def test_a_mystery_keeps_its_secret_until_the_guess(visit):
     page = visit(f"debug?view=mystery&{TINY}&case=1&check2=true").finished()
-    assert "mask" not in json.dumps(page.frame)
-    page.set("guess", "no-mask")
-    assert page.frame["facts"][0]["label"] == "✓ Right. The answer: No causal mask"
-    assert "mask" not in str(page.app.query_params)
+    assert "mask" not in json.dumps(page.screen | {"controls": []})
+    page.set(guess="no-mask")
+    assert page.screen["facts"][0]["label"] == "✓ Right. The answer: No causal mask"
+    assert "mask" not in str(page.screen["query"]) + page.screen["code"]
+
+
+def test_building_a_sentence_keeps_the_other_words(visit):
+    page = visit("cross-attention?sentence=The black cow sat.").choose("Subject noun", "hen")
+    assert page.widget("Sentence")["value"] == "the black hen sat"
+    assert page.choose("Verb", "loved").widget("Sentence")["value"] == "the black hen loved the cat"

@@ -9,7 +9,7 @@ def test_room_is_made_only_at_the_cost_of_those_who_left(monkeypatch):
         return workspace.Workspace(Corpus.from_text("ab" * 250), last_seen=last_seen)
 
     now = workspace.time.monotonic()
-    spaces = {"here": holding(now), "left": holding(now - 100), "long gone": holding(now - 900)}
+    spaces = {"here": holding(now), "left": holding(now - 200), "long gone": holding(now - 900)}
     monkeypatch.setattr(workspace, "_workspaces", spaces)
     monkeypatch.setattr(workspace, "BUDGET_BYTES", 3000)
     workspace.make_room(1000)

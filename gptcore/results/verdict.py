@@ -1,11 +1,8 @@
-"""What every check returns: a verdict, a sentence and a figure."""
+"""What every check returns: a verdict and a sentence."""
 
 from abc import ABC, abstractmethod
 from enum import Enum
-from typing import TYPE_CHECKING, Any, ClassVar
-
-if TYPE_CHECKING:
-    from gptcore.figures import Chart
+from typing import ClassVar
 
 
 class Verdict(Enum):
@@ -31,15 +28,5 @@ class CheckResult(ABC):
     def passed(self) -> bool:
         return self.verdict is Verdict.PASS
 
-    def chart(self) -> "Chart":
-        """The dashboard's figure for this result."""
-        from gptcore import figures  # which imports the results
-
-        chart: Chart = getattr(figures, self.name.lower().replace(" ", "_"))(self)
-        return chart
-
     def __repr__(self) -> str:
         return f"{self.name}: {self.verdict.name}. {self.summary}"
-
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        return self.chart()._repr_mimebundle_(**options) | {"text/plain": repr(self)}

@@ -1,29 +1,26 @@
-"""Real training: fresh batches, a recipe tuned for a laptop's CPU, and honest validation."""
+"""A training run, from its untrained start to its validation loss."""
 
 import copy
 import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from weakref import WeakKeyDictionary
+from typing import Any
 
-import numpy as np
 import torch
-from torch import Tensor
+from torch.optim.lr_scheduler import LambdaLR
 
 from gptcore.config import GPTConfig, require_whole
-from gptcore.cores import cores_for, spread
-from gptcore.corpus import Batch, Corpus
+from gptcore.corpus import Corpus
 from gptcore.model import GPT, open_mask
-from gptcore.optimizers import AdamW, Muon
 from gptcore.sampling import Sampler, generate
 from gptcore.seeding import generator
-from gptcore.step import Trainer
+from gptcore.training.loop import train_on
+from gptcore.training.muon import Muon
+from gptcore.training.validation import bigram_loss, running_loss, validation_loss
 
 STEPS = 350
 TOKENS_PER_STEP = 1024
-MAX_VALIDATION = 250_000  # characters; a longer split is sampled evenly
-_bigram_losses: WeakKeyDictionary[Corpus, float] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -69,14 +66,14 @@ def initial_model(config: GPTConfig, seed: int = 0) -> GPT:
     return model.eval()
 
 
-def recipe(model: GPT, steps: int) -> list[AdamW | Muon]:
+def recipe(model: GPT, steps: int) -> Muon:
     """Muon for the blocks' matrices and AdamW for the rest. Longer runs take smaller steps."""
-    config, betas = model.config, (0.8, 0.95)
+    config = model.config
     pace = min(1.0, (STEPS / steps) ** 0.5)
     matrices = [p for p in model.blocks.parameters() if p.ndim == 2]
     # A rate suits the scale of its weights: tied tables start small, like the head.
     head_rate = 0.016 * min(2.0, 64 / config.d_model)
-    groups: list[tuple[list[Tensor], float]] = [
+    groups: list[tuple[list[Any], float]] = [
         ([p for p in model.parameters() if p.ndim == 1], 0.02),
         ([model.head.weight], head_rate),
     ]
@@ -85,10 +82,9 @@ def recipe(model: GPT, steps: int) -> list[AdamW | Muon]:
     else:
         groups += [([model.tokens.weight], 0.08), ([model.positions.weight], 0.02)]
     matrix_rate = 0.065 * min(1.0, (3 / config.n_layers) ** 0.5)
-    return [
-        Muon(matrices, matrix_rate * pace, momentum=0.83, weight_decay=0.025),
-        *(AdamW(parameters, rate * pace, betas) for parameters, rate in groups),
-    ]
+    muon = {"params": matrices, "lr": matrix_rate * pace, "momentum": 0.83, "weight_decay": 0.025}
+    rest = [{"params": parameters, "lr": rate * pace} for parameters, rate in groups]
+    return Muon([muon, *rest], betas=(0.8, 0.95))
 
 
 def train(
@@ -120,12 +116,13 @@ def train_steps(
     model, rng, context = copy.deepcopy(progress.model), generator(seed), config.context
     if not causal:
         model.mask = open_mask
-    trainer = Trainer(model, recipe(model, steps))
+    optimizer, windows = recipe(model, steps), max(1, TOKENS_PER_STEP // context)
+    scheduler = LambdaLR(optimizer, lambda step: schedule(step, steps))
+    batches = (corpus.draw("train", windows, context, rng) for _ in range(steps))
     look_every = max(1, steps // 14)
 
-    for step in range(1, steps + 1):
-        x, y = corpus.draw("train", max(1, TOKENS_PER_STEP // context), context, rng)
-        loss = trainer.step(x, targets=y, lr_scale=schedule(step - 1, steps))
+    for step, loss in enumerate(train_on(model, batches, optimizer), 1):
+        scheduler.step()
         if not math.isfinite(loss):
             raise ValueError(f"Training diverged: the loss became NaN or infinite at step {step}.")
         progress = replace(progress, losses=(*progress.losses, loss))
@@ -139,7 +136,7 @@ def train_steps(
             progress = replace(progress, sample=corpus.decode(drawn), sample_step=step)
         yield progress
 
-    for final_loss in _running_loss(model, _validation_batches(model, corpus, MAX_VALIDATION)):  # noqa: B007
+    for final_loss in running_loss(model, corpus):  # noqa: B007
         yield progress
     yield replace(progress, final_loss=final_loss)
 
@@ -171,45 +168,3 @@ def _looked_at(progress: Progress, model: GPT, corpus: Corpus) -> Progress:
 
 def _sample(model: GPT, corpus: Corpus, length: int, seed: int) -> Iterator[int]:
     return generate(model, corpus.split("val")[:1].long(), length, Sampler(0.8), seed)
-
-
-def validation_loss(model: GPT, corpus: Corpus, most: int = MAX_VALIDATION) -> float:
-    """The mean loss over the validation split, cut into back-to-back windows."""
-    return deque(_running_loss(model, _validation_batches(model, corpus, most)), maxlen=1)[0]
-
-
-def _validation_batches(model: GPT, corpus: Corpus, most: int) -> list[Batch]:
-    context, ids = model.config.context, corpus.split("val")
-    corpus.require_context(context)
-    windows = ids.unfold(0, context + 1, context)
-    stride = math.ceil(len(windows) / max(1, most // context))
-    rows = max(1, TOKENS_PER_STEP // context)
-    batches = list(windows[::stride].split(rows))
-    if stride == 1 and len(tail := ids[len(windows) * context :]) > 1:
-        batches.append(tail[None])
-    return [(batch[:, :-1].long(), batch[:, 1:].long()) for batch in batches]
-
-
-def _running_loss(model: GPT, batches: list[Batch]) -> Iterator[float]:
-    @torch.no_grad()
-    def summed(batch: Batch) -> tuple[float, int]:
-        return model(*batch)[1].item() * batch[1].numel(), batch[1].numel()
-
-    total, count = 0.0, 0
-    cores = cores_for(batches[0][0].numel() * model.config.n_parameters)
-    for loss, tokens in spread(summed, batches, cores):
-        total, count = total + loss, count + tokens
-        yield total / count
-
-
-def bigram_loss(corpus: Corpus) -> float:
-    """The validation loss of counting which character follows which, with add-one smoothing."""
-    if corpus not in _bigram_losses:
-        size = corpus.vocab_size
-        train_ids, val_ids = (corpus.split(s).numpy().astype(np.int32) for s in ("train", "val"))
-        # Sorted pair codes stand in for a table, which would be huge for a large vocabulary.
-        seen, asked = (np.sort(ids[:-1] * size + ids[1:]) for ids in (train_ids, val_ids))
-        pairs = np.searchsorted(seen, asked, "right") - np.searchsorted(seen, asked)
-        firsts = np.diff(np.searchsorted(seen, np.arange(size + 1, dtype=np.int32) * size))
-        _bigram_losses[corpus] = float(-np.log((pairs + 1) / (firsts[asked // size] + size)).mean())
-    return _bigram_losses[corpus]

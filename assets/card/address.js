@@ -1,0 +1,93 @@
+// The settings, kept in the address. Streamlit owns its path, and this file its query.
+
+const PASSED_ON = ["embed", "embed_options"]; // Streamlit's own
+
+export class Address {
+  constructor(names) {
+    this.names = names;
+    this.base = new URL(".", location.href).pathname;
+    this.left = {}; // each page's settings, as it was last seen
+    this.shared = this.unlinked = [];
+    this.passedOn = [...new URLSearchParams(location.search)].filter(([name]) => PASSED_ON.includes(name));
+    this.read();
+  }
+
+  get pageInPath() {
+    const name = location.pathname.slice(this.base.length).toLowerCase();
+    return this.names.includes(name) ? name : this.names[0];
+  }
+
+  get paths() {
+    return [this.base, ...this.names.map((name) => this.base + name)];
+  }
+
+  get query() {
+    return new URLSearchParams(this.asked).toString();
+  }
+
+  // `asked` is what the viewer chose, and `fitted` what the server made of it. Keeping both lets
+  // a width come back when trained weights are put away.
+  read() {
+    if (this.page) this.left[this.page] = this.asked;
+    this.page = this.pageInPath;
+    this.asked = Object.fromEntries(new URLSearchParams(location.search));
+    this.fitted = this.gesture = this.adding = null;
+  }
+
+  // Streamlit has added an entry for another page. A link of its own brings no settings.
+  followPath() {
+    if (!location.search.match(/[?&](?!embed)/)) {
+      this.carryTo(this.pageInPath);
+      this.write();
+    } else this.read();
+  }
+
+  // Streamlit follows the address as it does for Back. Its own switch_page would add two entries.
+  turnTo(page) {
+    this.carryTo(page);
+    history.pushState(null, "", this.url(this.base + (page === this.names[0] ? "" : page)));
+    dispatchEvent(new PopStateEvent("popstate"));
+  }
+
+  // The shared settings go along, and the page's own are as they were left.
+  carryTo(page) {
+    const only = (settings, wanted) =>
+      Object.fromEntries(Object.entries(settings ?? {}).filter(([name]) => this.shared.includes(name) === wanted));
+    this.left[this.page] = this.asked;
+    const own = only(this.left[page], false);
+    if (this.left[page]?.text !== this.asked.text) delete own.position;
+    this.asked = { ...own, ...only(this.asked, true) };
+    this.page = page;
+    this.fitted = this.gesture = this.adding = null;
+  }
+
+  // One gesture, such as a drag or a typed sentence, makes one history entry.
+  change(changes, gesture = Symbol()) {
+    const before = this.query;
+    const merged = Object.entries({ ...this.asked, ...changes }).filter(([, value]) => value !== null);
+    this.asked = Object.fromEntries(merged.map(([name, value]) => [name, String(value)]));
+    if (this.query === before) return;
+    this.adding ||= gesture !== this.gesture;
+    this.gesture = gesture;
+    this.fitted = null;
+  }
+
+  forget(names) {
+    for (const settings of Object.values(this.left)) for (const name of names) delete settings[name];
+  }
+
+  url(pathname) {
+    const linked = Object.entries(this.fitted ?? this.asked).filter(
+      ([name]) => !this.unlinked.includes(name) && !PASSED_ON.includes(name),
+    );
+    const search = new URLSearchParams([...linked, ...this.passedOn]);
+    return Object.assign(new URL(location.href), { pathname, search }).href;
+  }
+
+  write() {
+    if (this.page !== this.pageInPath) return;
+    const url = this.url(location.pathname);
+    if (url !== location.href) history[this.adding ? "pushState" : "replaceState"](null, "", url);
+    this.adding = false;
+  }
+}

@@ -1,0 +1,123 @@
+"""How a run on one batch went."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gptcore.results.verdict import CheckResult, Verdict
+
+Outcome = Literal["running", "memorised", "diverged", "frozen", "stuck", "unfinished"]
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A batch's loss, with each target's own share."""
+
+    loss: float
+    vocab_size: int
+    targets: NDArray[np.int64]
+    token_losses: NDArray[np.float32]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Overfit(CheckResult):
+    name = "Overfit"
+    steps: int
+    floor: float
+    vocab_size: int
+    losses: tuple[float, ...] = ()  # before each update
+    unseen_steps: tuple[int, ...] = ()
+    unseen_losses: tuple[float, ...] = ()
+    memorised: Scored | None = None  # once the run has ended
+    unseen: Scored | None = None  # as of the last of `unseen_steps`
+    frozen_share: float = 0.0  # of the trainable weights, those that no update changed
+
+    @property
+    def goal(self) -> float:
+        return max(0.05, self.floor + 0.04)
+
+    @cached_property
+    def passed_at(self) -> int | None:
+        return next((i for i, loss in enumerate(self.losses, 1) if loss < self.goal), None)
+
+    @property
+    def overflowed(self) -> bool:
+        return not math.isfinite(self.losses[-1])
+
+    @property
+    def below_floor(self) -> bool:
+        """Impossible without seeing the targets."""
+        return self.losses[-1] < self.floor - 1e-4
+
+    @property
+    def unseen_too_good(self) -> bool:
+        """Memorising one batch should not halve the loss on other text."""
+        unseen = self.unseen_losses
+        return bool(unseen) and unseen[-1] < min(unseen[0], math.log(self.vocab_size)) / 2
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        losses = self.losses
+        if self.overflowed:
+            return "diverged"
+        if self.passed_at:
+            return "memorised"
+        if len(losses) < self.steps:
+            return "running"
+        recent = fmean(losses[-max(1, len(losses) // 30) :])
+        if recent > min(1.05 * losses[0], 1.5 * min(losses) + 0.5):
+            return "diverged"
+        if self.frozen_share > 0.5:
+            return "frozen"
+        earlier = losses[2 * len(losses) // 3]
+        flat = earlier - recent < 0.1 * (earlier - self.floor)
+        return "stuck" if flat and len(losses) >= 100 else "unfinished"
+
+    @property
+    def verdict(self) -> Verdict:
+        undecided = {"running": Verdict.RUNNING, "unfinished": Verdict.INCONCLUSIVE}
+        if self.outcome == "memorised":
+            return Verdict.PASS
+        return undecided.get(self.outcome, Verdict.FAIL)
+
+    @property
+    def summary(self) -> str:
+        step, first, last = len(self.losses), self.losses[0], self.losses[-1]
+        if self.overflowed:
+            return (
+                f"Diverged: the loss became NaN or infinite at step {step}. "
+                "Lower the learning rate."
+            )
+        now = f"{format_loss(last)} at step {step}"
+        return {
+            "running": f"Training: the loss went from {first:.3f} to {now}; "
+            f"the goal is {self.goal:.2f}.",
+            "memorised": f"Memorised by step {self.passed_at}: from {first:.3f} to {now}.",
+            "diverged": f"Diverged: from {first:.3f}, the loss climbed to {now}. "
+            "The updates are too large.",
+            "frozen": f"Not memorised: {now}, "
+            f"and {self.frozen_share:.0%} of the weights never changed.",
+            "stuck": f"Not memorised: nearly flat at {now}. Too small a model, "
+            "a poor learning rate, or a bug in the loss.",
+            "unfinished": f"Not memorised yet: {now}. The model is too small or had too few steps.",
+        }[self.outcome] + self._unseen_remark
+
+    @property
+    def _unseen_remark(self) -> str:
+        if self.outcome != "memorised":
+            return ""
+        remark = f" That is under the floor of {self.floor:.4f}: suspicious." * self.below_floor
+        if len(self.unseen_losses) < 2:
+            return remark
+        first, last = self.unseen_losses[0], self.unseen_losses[-1]
+        trend = f" Unseen text {'rose' if last > first else 'fell'} to {last:.3f}"
+        return remark + trend + (": too good to be true." if self.unseen_too_good else ".")
+
+
+def format_loss(loss: float) -> str:
+    return f"{loss:.4f}" if loss < 0.002 else f"{loss:.3f}" if loss < 1e4 else f"{loss:.1e}"

@@ -1,0 +1,23 @@
+"""Frozen settings in, one chart out: `views.NextCharacter(k=3).chart()`.
+
+The dashboard's screen, its exports and its notebook code all come from these.
+"""
+
+from gptcore.views.architecture import Diagram, Parameters, Tying
+from gptcore.views.attention import AllHeads, ShadedText
+from gptcore.views.causality import EveryEdit, OneEdit
+from gptcore.views.cross_attention import Families, RandomVectors, Translate
+from gptcore.views.debug import FaultGrid, Leak, Mystery, PlantedFault
+from gptcore.views.learning import MemorisedText, Overfit, Training
+from gptcore.views.model_settings import ModelSettings
+from gptcore.views.predictions import Generate, InitialLoss, NextCharacter, StepByStep
+from gptcore.views.shapes import BlockShapes, Shapes, Values
+from gptcore.views.view import View
+from gptcore.views.weights import Weights
+
+__all__ = [
+    "AllHeads", "BlockShapes", "Diagram", "EveryEdit", "Families", "FaultGrid", "Generate",
+    "InitialLoss", "Leak", "MemorisedText", "ModelSettings", "Mystery", "NextCharacter", "OneEdit",
+    "Overfit", "Parameters", "PlantedFault", "RandomVectors", "ShadedText", "Shapes", "StepByStep",
+    "Training", "Translate", "Tying", "Values", "View", "Weights",
+]  # fmt: skip

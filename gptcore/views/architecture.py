@@ -1,0 +1,72 @@
+"""How the parts fit together, and the three checks at a glance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from gptcore import checks, faults, figures
+from gptcore.figures.chart import Chart, Fact
+from gptcore.results import CheckResult, Verdict, format_loss
+from gptcore.views.cache import remembered
+from gptcore.views.controls import Switch
+from gptcore.views.settings import setting
+from gptcore.views.tasks import Memorise, Task
+from gptcore.views.view import View
+
+RUN = "Run"
+
+
+def _verdict(result: CheckResult, detail: str) -> Fact:
+    tone = {Verdict.PASS: "pass", Verdict.FAIL: "fail"}.get(result.verdict, "")
+    return Fact(result.name, f"{result.verdict.value}: {detail}", tone)
+
+
+@dataclass(frozen=True)
+class Diagram(View):
+    overfit: bool = setting(
+        Switch("Run the overfit check", default=False, drawn=False, linked=False)
+    )
+    title, compares, needs = "Diagram", True, 0
+
+    def tasks(self) -> Sequence[Task]:
+        return [Memorise.fair(self.model)] if self.overfit else []
+
+    def figure(self, *runs: Any) -> Chart:
+        model = self.model
+        quick = remembered(
+            ("glance", model.key),
+            lambda: faults.quick_checks(faults.HEALTHY, model.gpt, model.text),
+        )
+        start, leak = quick.initial_loss, quick.causality
+        against = f"{start.loss:.3f}, ln {start.vocab_size:,} = {start.expected:.3f}"
+        overfit = Fact("Overfit", "…") if runs else Fact("Overfit", "Not run yet", action=RUN)
+        if runs and (run := runs[0]):
+            overfit = _verdict(run, f"{format_loss(run.losses[-1])} at step {len(run.losses)}")
+        facts = (
+            Fact("Loss, trained", against) if model.weights else _verdict(start, against),
+            _verdict(leak, f"earlier logits move by {leak.leak:.2g}"),
+            overfit,
+        )
+        chart = figures.architecture(model.config, self.pinned.config if self.pinned else None)
+        return replace(chart, facts=facts)
+
+
+class Parameters(View):
+    title, compares = "Parameters", True
+
+    def figure(self, *runs: Any) -> Chart:
+        return figures.parameters(self.model.config, self.pinned.config if self.pinned else None)
+
+
+class Tying(View):
+    title, reads = "Weight tying", "architecture"
+
+    def figure(self, *runs: Any) -> Chart:
+        untied, tied = (replace(self.model, tied=tie) for tie in (False, True))
+
+        def measure() -> list[checks.InitialLoss]:
+            x, y = untied.text.batch("train", 4, untied.context, seed=0)
+            trap = faults.FAULTS["bad-tie"].plant(untied.config, untied.seed)
+            return [checks.initial_loss(gpt, x, y) for gpt in (untied.gpt, tied.gpt, trap)]
+
+        return figures.tying(untied.config, *remembered(("tying", untied.key), measure, 300_000))

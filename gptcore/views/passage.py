@@ -1,0 +1,70 @@
+"""Views of one stretch of text: typed by the viewer, or a window of the corpus."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+from torch import Tensor
+
+from gptcore.model import GPT, open_mask
+from gptcore.views.controls import Number, Slider, Switch, Text
+from gptcore.views.settings import setting
+from gptcore.views.view import View
+
+MASK = Switch("Causal mask", default=True)
+
+
+@dataclass(frozen=True)
+class PassageView(View):
+    text: str = setting(
+        Text("Text", "Type here, or use a window", default="", resets=("position",))
+    )
+    window: int = setting(
+        lambda s: Number("Window", range(1000), default=0, locked=bool(s.text), drawn=not s.text)
+    )
+    window_length: ClassVar[int] = 128
+
+    @property
+    def length(self) -> int:
+        return min(len(self.text) or self.window_length, self.model.context)
+
+    def position_slider(self, default: int, drawn: bool = True) -> Slider:
+        why = f"this text has {self.length} character{'s' * (self.length > 1)}"
+        start = min(default, self.length - 1)
+        return Slider("Position", range(self.length), why, default=start, drawn=drawn)
+
+    @cached_property
+    def _ids_and_next(self) -> tuple[Tensor, Tensor]:
+        if self.text:
+            ids = self.model.vocabulary.encode(self.text)[-self.length :]
+            return ids, ids[1:]
+        x, y = self.model.text.batch("train", self.window + 1, self.model.context, seed=0)
+        return x[-1, : self.length], y[-1]
+
+    @property
+    def ids(self) -> Tensor:
+        return self._ids_and_next[0]
+
+    @property
+    def characters(self) -> str:
+        return self.model.vocabulary.decode(self.ids)
+
+    def next_id(self, position: int) -> int | None:
+        """What really came next, where that is known."""
+        following = self._ids_and_next[1]
+        return int(following[position]) if position < len(following) else None
+
+    def masked(self, causal: bool) -> GPT:
+        return self.model.gpt if causal else self.model.gpt.with_mask(open_mask)
+
+    def masked_caption(self, causal: bool) -> str:
+        return self.model.caption + " · no mask: an encoder" * (not causal)
+
+    @property
+    def notes(self) -> Sequence[str]:
+        cut = (
+            f"The text has {len(self.text):,} characters and the context holds {self.length}, "
+            f"so the last {self.length} are used."
+        )
+        return [*super().notes, *[cut] * (len(self.text) > self.length)]

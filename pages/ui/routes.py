@@ -1,0 +1,118 @@
+"""The one path from a link to a figure: GET /lab/screen/<page>?<settings>, and its relatives.
+
+Torch must not be imported here: the server listens while it loads.
+"""
+
+import asyncio
+import math
+import time
+from collections.abc import Awaitable, Callable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import streamlit as st
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
+from starlette.routing import Mount, Route
+
+from gptcore.assets import ASSETS
+from pages import NAMES
+from pages.ui import lanes, viewer
+
+if TYPE_CHECKING:
+    from pages.ui.card import Card
+
+# Private, and not worth compressing: that would take longer than sending.
+_FRESH = {"Cache-Control": "no-store", "Content-Encoding": "identity"}
+_FIRST_RESULT_WAIT = 0.25  # seconds
+
+
+def _on_card(handle: Callable[[Request, "Card"], Awaitable[Response]]) -> Callable[..., object]:
+    async def endpoint(request: Request) -> Response:
+        if (page := request.path_params["page"]) not in NAMES:
+            raise HTTPException(404)
+        who = viewer.identify(request)
+
+        def open_card() -> "Card":
+            from pages.ui.card import Card
+
+            return Card(page, request.query_params, *who)
+
+        try:
+            return await handle(request, await lanes.quick.run(open_card, request))
+        except ValueError as error:
+            return PlainTextResponse(str(error), 400, _FRESH)
+
+    return endpoint
+
+
+def _lane(card: "Card") -> lanes.Lane:
+    return lanes.heavy if card.is_heavy else lanes.quick
+
+
+async def _screen(request: Request, card: "Card") -> Response:
+    deadline = time.monotonic() + _FIRST_RESULT_WAIT
+    while card.is_starting and time.monotonic() < deadline:
+        await asyncio.sleep(0.005)
+    arriving = "x-lab-arriving" in request.headers
+    return await _lane(card).run(lambda: JSONResponse(card.screen(arriving), 200, _FRESH), request)
+
+
+async def _export(request: Request, card: "Card") -> Response:
+    if (kind := request.path_params["kind"]) not in ("png", "svg", "csv", "safetensors"):
+        raise HTTPException(404)
+    name, contents = await _lane(card).run(lambda: card.export(kind), request)
+    return Response(contents, 200, _FRESH | {"X-Lab-File": name}, "application/octet-stream")
+
+
+async def _act(request: Request, card: "Card") -> Response:
+    asked = await request.json()
+    action, point = asked.get("action", ""), asked.get("point")
+    return JSONResponse(await lanes.quick.run(lambda: card.act(action, point), request))
+
+
+async def _presence(request: Request) -> Response:
+    """A tab calls in now and then, which keeps its runs going, and says when it closes."""
+    who = viewer.identify(request)
+
+    def mark() -> None:
+        from pages.ui import workspace
+
+        _, tab = workspace.enter(*who)
+        if request.method == "DELETE":
+            tab.last_seen = -math.inf
+
+    await lanes.quick.run(mark, request)
+    return Response(status_code=204)
+
+
+def _file(path: Path, cache: str = "no-cache") -> Route:
+    async def endpoint(request: Request) -> FileResponse:
+        kind = "text/css" if path.suffix == ".css" else "text/javascript"
+        return FileResponse(path, media_type=kind, headers={"Cache-Control": cache})
+
+    return Route(f"/{path.name}", endpoint)
+
+
+def _plotly_bundle() -> Path:
+    spec = find_spec("plotly")
+    assert spec and spec.origin
+    return Path(spec.origin).parent / "package_data" / "plotly.min.js"
+
+
+_BASE = "/".join(filter(None, (st.get_option("server.baseUrlPath").strip("/"), "lab")))
+ROUTES = [
+    Mount(
+        f"/{_BASE}",
+        routes=[
+            Route("/screen/{page}", _on_card(_screen)),
+            Route("/export/{kind}/{page}", _on_card(_export)),
+            Route("/act/{page}", _on_card(_act), methods=["POST"]),
+            Route("/presence", _presence, methods=["PUT", "DELETE"]),
+            _file(_plotly_bundle(), "max-age=86400"),
+            *map(_file, (ASSETS / "card").iterdir()),
+        ],
+    )
+]

@@ -1,0 +1,48 @@
+"""Everything that relies on more than Streamlit's public interface, each with its reason.
+
+Run the browser tests before allowing a newer Streamlit: this is the file that may need mending.
+"""
+
+from streamlit import net_util
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+
+def stay_offline() -> None:
+    """Before it refuses a foreign origin, Streamlit asks a web service for our public address."""
+    net_util.get_external_ip = lambda: None  # type: ignore[assignment]
+
+
+def release_uploads() -> None:
+    """Streamlit holds every uploaded file until the tab closes, which is 50 MB a viewer."""
+    if context := get_script_run_ctx():
+        context.uploaded_file_mgr.remove_session_files(context.session_id)
+
+
+# Streamlit remembers light or dark only for the path that the tab was opened at.
+SHARE_THEME = """
+function shareTheme(paths) {
+  const key = (path) => `stActiveTheme-${path}-v2`;
+  const opened = new URL(performance.getEntriesByType("navigation")[0].name).pathname;
+  const theme = localStorage.getItem(key(opened));
+  if (theme) for (const path of paths) localStorage.setItem(key(path), theme);
+}
+"""
+
+# No option sets the page's padding, or hides the header and sidebar for a presentation.
+STYLE = """
+[data-testid="stMainBlockContainer"] { padding: 58px 24px 40px; }
+[data-testid="stMainBlockContainer"] > [data-testid="stVerticalBlock"] { gap: 8px; }
+[data-stale="true"] { opacity: 1 !important; }
+[data-testid="stStatusWidget"] { display: none; }
+[data-testid="stSidebarHeader"] { height: 44px; margin-bottom: 0; }
+[data-testid="stSidebarHeader"]::before {
+  content: "Transformer Lab"; font-weight: 700; font-size: 1.2rem; white-space: nowrap;
+}
+[data-testid="stSidebarContent"] { padding-inline: 16px; scrollbar-gutter: auto; }
+[data-testid="stSidebarUserContent"] { padding: 0 0 8px; }
+.presenting :is([data-testid="stHeader"], [data-testid="stSidebarHeader"], .st-key-lesson),
+.presenting:not(.with-settings) [data-testid="stSidebar"] { display: none; }
+.presenting [data-testid="stSidebarUserContent"] { padding-top: 8px; }
+.presenting [data-testid="stMainBlockContainer"] { padding: 12px 24px 0; }
+@media (max-width: 767px) { [data-testid="stMainBlockContainer"] { padding-inline: 10px; } }
+"""
