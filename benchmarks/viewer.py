@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import requests
+from requests.adapters import HTTPAdapter, Retry
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
@@ -18,6 +19,8 @@ class Viewer:
         self.screen: dict[str, Any] = {}
         self.http = requests.Session()
         self.http.trust_env = False
+        # A browser, too, tries once more when the server has just closed an idle connection.
+        self.http.mount(url, HTTPAdapter(max_retries=Retry(1, allowed_methods=None)))
         self.http.cookies["lab_viewer"] = self.http.headers["X-Lab-Tab"] = uuid.uuid4().hex
 
     def ask(self, what: str, action: str = "") -> requests.Response:

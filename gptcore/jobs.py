@@ -123,12 +123,13 @@ class JobQueue:
     def __init__(
         self,
         max_waiting: int = 300,
-        idle_bytes: int = 200 * 2**20,
+        idle_bytes: int = 100 * 2**20,
         patience: float = 5.0,
         give_way: Callable[[], None] = lambda: None,
     ) -> None:
         self.max_waiting, self.idle_bytes, self.patience = max_waiting, idle_bytes, patience
         self._give_way = give_way  # called between turns; it may block for more urgent work
+        self.prepare: Callable[[Lane], None] = lambda lane: None  # called first, in its thread
         lock = threading.RLock()
         self.changed = threading.Condition(lock)
         self._work_arrived = threading.Condition(lock)
@@ -226,6 +227,7 @@ class JobQueue:
             del self._runs[run.request.key]
 
     def _work(self, lane: Lane) -> None:
+        self.prepare(lane)
         while True:
             self._give_way()
             with self.changed:

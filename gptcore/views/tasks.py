@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, ClassVar
 
 import torch
+from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from gptcore import checks, faults, training
@@ -48,6 +48,17 @@ class Task(ABC):
             self.model.text.require_context(self.model.context)
 
 
+class _Recomputed(nn.Module):
+    """The same numbers in far less memory: the backward pass runs the block again."""
+
+    def __init__(self, block: nn.Module) -> None:
+        super().__init__()
+        self.block = block
+
+    def forward(self, *inputs: Any) -> Tensor:
+        return checkpoint(self.block, *inputs, use_reentrant=False, preserve_rng_state=False)
+
+
 @dataclass(frozen=True)
 class Memorise(Task):
     batch: int
@@ -68,10 +79,7 @@ class Memorise(Task):
         if model.weights:
             gpt.load_state_dict(model.gpt.state_dict())
         if activations(model.config, self.batch) > _ACTIVATIONS_KEPT:
-            # The same numbers in far less memory: the backward pass runs each block again.
-            for block in gpt.blocks:
-                again = partial(checkpoint, use_reentrant=False, preserve_rng_state=False)
-                block.forward = partial(again, block.forward)
+            gpt.blocks = nn.ModuleList(map(_Recomputed, gpt.blocks))
         return faults.overfit_run(gpt, model.text, self.batch, self.lr, self.total, fault.procedure)
 
 
