@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
 
-.PHONY: run test lint benchmark
+.PHONY: run test test-deployment lint benchmark
 
 run: $(READY)
 	$(BIN)/streamlit run app.py
 
 test: $(READY)
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -n 2 --dist worksteal -m "not deployment"
+
+test-deployment: $(READY)
+	$(BIN)/pytest -n 2 --dist worksteal -m deployment
 
 lint: $(READY)
 	$(BIN)/ruff check .

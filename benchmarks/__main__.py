@@ -5,8 +5,8 @@ from benchmarks import browser, compute, load
 PARTS = {
     part.__name__: part
     for part in (
-        browser.sliders, browser.launch, compute.loops, compute.training,
-        load.largest, load.classroom, load.soak,
+        browser.sliders, browser.launch, compute.loops, compute.training, compute.sweep,
+        load.largest, load.classroom, load.trainers, load.soak,
     )
 }  # fmt: skip
 

@@ -1,5 +1,6 @@
 """The Python and command-line interfaces, against plain PyTorch."""
 
+import os
 import re
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import time
 from collections.abc import Callable
 from statistics import median
 
+import pandas as pd
 import torch
 
 from benchmarks import report
@@ -54,14 +56,20 @@ def loops() -> None:
     )
 
 
+def _timed(*arguments: str, **environment: str) -> tuple[str, float]:
+    """What a module prints, and the seconds that it takes."""
+    began, command = time.perf_counter(), [sys.executable, "-m", *arguments]
+    done = subprocess.run(
+        command, cwd=ROOT, env=os.environ | environment, capture_output=True, text=True, check=True
+    )
+    return done.stdout, time.perf_counter() - began
+
+
 def _train(*arguments: str) -> tuple[float, float, float]:
     """The loss, the seconds spent training and validating, and those for the whole command."""
-    began = time.perf_counter()
-    done = subprocess.run(
-        [sys.executable, "-m", *arguments], cwd=ROOT, capture_output=True, text=True, check=True
-    )
-    loss, seconds = map(float, re.findall(r"\d+\.\d+", done.stdout)[:2])
-    return loss, seconds, time.perf_counter() - began
+    printed, whole = _timed(*arguments)
+    loss, seconds = map(float, re.findall(r"\d+\.\d+", printed)[:2])
+    return loss, seconds, whole
 
 
 def training() -> None:
@@ -79,3 +87,21 @@ def training() -> None:
         f"losses {', '.join(f'{loss:.3f}' for loss in losses)} (limit 1.88); "
         f"plain {baseline[0]:.3f}"
     )
+
+
+def sweep() -> None:
+    """`gptcore sweep` against the same runs in a plain loop: whole commands, with their imports."""
+    for width, layers, steps, seeds in (
+        (64, "2,3", 300, 3),
+        (32, "1,2", 500, 3),
+        (128, "2,4", 300, 2),
+    ):
+        with tempfile.TemporaryDirectory() as home:
+            settings = f"--width {width} --vary layers={layers} --steps {steps} --seeds {seeds}"
+            command = f"gptcore sweep {settings} --optimizer adamw --out {home}/runs.csv"
+            _, ours = _timed(*command.split(), GPTCORE_HOME=home)
+            losses = pd.read_csv(f"{home}/runs.csv").val_loss
+        printed, theirs = _timed("benchmarks.plain.sweep", *map(str, (width, layers, steps, seeds)))
+        report.compare(f"Sweep: width {width}, {len(losses)} runs of {steps}", ours, theirs, "s")
+        gaps = losses - [float(line) for line in printed.split()]
+        report.note(f"the same run's two losses differ by at most {gaps.abs().max():.4f}")

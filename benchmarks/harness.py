@@ -39,8 +39,9 @@ def free_port() -> int:
 def running(command: Sequence[str | Path], port: int, **environment: str) -> Iterator[Server]:
     """Start a server from an empty folder, and yield once it is listening."""
     with tempfile.TemporaryDirectory() as folder, open(log := Path(folder, "log"), "wb") as output:
+        environment = os.environ | {"GPTCORE_HOME": f"{folder}/store"} | environment
         process = subprocess.Popen(
-            command, cwd=folder, env=os.environ | environment, stdout=output, stderr=output
+            command, cwd=folder, env=environment, stdout=output, stderr=output
         )
         try:
             deadline = time.monotonic() + 60
@@ -62,10 +63,9 @@ def _listening(port: int) -> bool:
 
 
 @contextmanager
-def serving(script: Path = LAB, port: int | None = None, *options: str) -> Iterator[Server]:
+def serving(script: Path = LAB, port: int | None = None, **environment: str) -> Iterator[Server]:
     port = port or free_port()
-    flags = [f"--server.port={port}", "--server.headless=true", *options]
-    environment = {}
+    flags = [f"--server.port={port}", "--server.headless=true"]
     if script == PLAIN:  # Streamlit's defaults, but on this machine and with no collection
         flags += ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
         flags += ["--runner.postScriptGC=false"]

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from statistics import median, quantiles
+from statistics import fmean, median, quantiles
 from typing import Any
 
 import psutil
@@ -78,11 +78,11 @@ class _Lecture:
                     self.runs_finished += trains
                     self.waits.append(viewer.look(context=rng.randint(24, 128)))
                     if page == "train":
-                        viewer.press("Replace my run")
+                        viewer.press("Start training")
 
 
 def _figure_alone(url: str, page: str, settings: dict[str, object]) -> str:
-    with viewing(url, page, **settings) as viewer:
+    with viewing(url, page, **settings | {"run": ""}) as viewer:
         if page == "train":
             viewer.press("Start training")
         viewer.watch(300)
@@ -135,6 +135,39 @@ def classroom(seconds: float = 90, largest_text: bool = False) -> None:
         *lecture.errors[:3],
     ):
         report.note(line)
+
+
+def trainers() -> None:
+    """Thirty viewers press Start training at once, while a lecturer moves a slider."""
+
+    def wait_for_run(url: str, seed: int) -> float:
+        with viewing(url, "train", seed=seed) as viewer:
+            began = time.monotonic()
+            viewer.press("Start training")
+            viewer.watch(600)
+            assert viewer.screen["finding"].startswith("After 420 steps")
+            return time.monotonic() - began
+
+    def slider_ms(page: Page, shares: Sequence[float]) -> float:
+        times = []
+        for share in shares:
+            time.sleep(1)
+            times.append(press_track(page, share)[0])
+        return median(times)
+
+    shares = places(24, 0.08, 0.88)
+    with serving() as lab, chromium() as browser, ThreadPoolExecutor(30) as threads:
+        page = open_page(browser, f"{lab.url}/predictions")
+        time.sleep(5)  # for the workers to start
+        idle, alone = slider_ms(page, shares[:12]), wait_for_run(lab.url, 100)
+        waiting = [threads.submit(wait_for_run, lab.url, seed) for seed in range(30)]
+        time.sleep(15)
+        busy, waits = slider_ms(page, shares[12:]), [each.result() for each in waiting]
+    report.note(
+        f"a run alone {alone:.1f} s; of thirty, the first {min(waits):.1f} s, "
+        f"the mean {fmean(waits):.0f} s, the last {max(waits):.0f} s"
+    )
+    report.note(f"the lecturer's slider: {idle:.0f} ms idle, {busy:.0f} ms meanwhile")
 
 
 def soak() -> None:

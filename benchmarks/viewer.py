@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from typing import Any
 
 import requests
-from requests.adapters import HTTPAdapter, Retry
+from requests.adapters import HTTPAdapter
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from urllib3 import Retry
 from websockets.sync.client import connect
 
 
@@ -28,7 +29,7 @@ class Viewer:
             "POST" if action else "GET",
             f"{self.url}/lab/{what}/{self.page}",
             params={name: str(value) for name, value in self.settings.items()},
-            json={"action": action} if action else None,
+            json=[action] if action else None,
             timeout=120,
         )
         response.raise_for_status()

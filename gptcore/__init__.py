@@ -9,11 +9,12 @@ if TYPE_CHECKING:
     from gptcore.config import GPTConfig
     from gptcore.corpus import Corpus, Vocabulary
     from gptcore.model import GPT
+    from gptcore.sweeps import sweep
 
 __all__ = [
     "GPT", "Corpus", "GPTConfig", "Vocabulary",
     "checks", "faults", "figures", "load_model",
-    "pretrained", "save_model", "training", "translator", "views",
+    "pretrained", "save_model", "sweep", "training", "translator", "views",
 ]  # fmt: skip
 
 _HOMES = {
@@ -23,6 +24,7 @@ _HOMES = {
     "Vocabulary": "corpus",
     "load_model": "checkpoint",
     "save_model": "checkpoint",
+    "sweep": "sweeps",
 }
 
 

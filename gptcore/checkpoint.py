@@ -5,7 +5,7 @@ import json
 import os
 import uuid
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import safetensors
@@ -13,14 +13,27 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from gptcore.config import GPTConfig
+from gptcore.config import GPTConfig, require_whole
 from gptcore.corpus import Vocabulary
 from gptcore.describe import describe
 from gptcore.model import GPT
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_MODEL_BYTES = 40 * 2**20
 _KEY = "gptcore"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where weights came from, as far as is known."""
+
+    steps: int | None = None
+    seed: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in asdict(self).items():
+            if value is not None:
+                require_whole(f"The file's {name}", value, 0)
 
 
 def weights_of(model: nn.Module) -> dict[str, Tensor]:
@@ -33,41 +46,51 @@ def assign_weights(model: nn.Module, weights: dict[str, Tensor]) -> None:
         parameter.detach().copy_(weights[name])
 
 
-def require_saveable(config: GPTConfig) -> None:
-    """For callers to ask before they spend time on training."""
-    _require_size(4 * describe(config).n_parameters + 2**17)  # with room for the header
+def require_saveable(config: GPTConfig) -> int:
+    """For callers to ask before they spend time on training. Returns the most it would take."""
+    _require_size(size := 4 * describe(config).n_parameters + 2**17)  # with room for the header
+    return size
 
 
-def model_to_bytes(model: GPT, vocabulary: Vocabulary) -> bytes:
+def model_to_bytes(model: GPT, vocabulary: Vocabulary, origin: Origin = Origin()) -> bytes:
     weights = weights_of(model)
     _require_consistent(model.config, vocabulary, weights)
     description = {"config": asdict(model.config), "vocabulary": vocabulary.characters}
+    description["origin"] = asdict(origin)
     header = {"version": FORMAT_VERSION, **description, "sha256": _digest(description, weights)}
     data = safetensors.torch.save(weights, metadata={_KEY: json.dumps(header)})
     _require_size(len(data))
     return data
 
 
+def metadata_of(data: bytes) -> dict[str, str]:
+    """The safetensors library reads this only from a path."""
+    table = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+    return table.get("__metadata__") or {}
+
+
 def model_from_bytes(
     data: bytes, accept: Callable[[GPTConfig], None] = lambda config: None
-) -> tuple[GPT, Vocabulary]:
+) -> tuple[GPT, Vocabulary, Origin]:
     """Everything is checked before a model is built; `accept` may refuse the config too."""
     _require_size(len(data))
     try:
         weights = safetensors.torch.load(data)
     except (safetensors.SafetensorError, KeyError):  # KeyError: a dtype torch lacks
         raise ValueError("This is not a safetensors file, or it is damaged or cut short.") from None
-    table = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-    if _KEY not in (table.get("__metadata__") or {}):
+    if _KEY not in (metadata := metadata_of(data)):
         raise ValueError("This safetensors file was not saved by Transformer Lab.")
     try:
-        header = json.loads(table["__metadata__"][_KEY])
-        if header["version"] != FORMAT_VERSION:
+        header = json.loads(metadata[_KEY])
+        if header["version"] not in (1, FORMAT_VERSION):
             raise ValueError(
                 f"The file has format version {header['version']!r}; this release reads "
-                f"version {FORMAT_VERSION}. Upgrade Transformer Lab to open it."
+                f"versions 1 to {FORMAT_VERSION}. Upgrade Transformer Lab to open it."
             )
-        description = {key: header[key] for key in ("config", "vocabulary")}
+        # Version 1 has no origin, and none of the switches: their defaults are its architecture.
+        described = ("config", "vocabulary", "origin")[: header["version"] + 1]
+        description = {key: header[key] for key in described}
+        origin = Origin(**description.get("origin", {}))
         if header["sha256"] != _digest(description, weights):
             raise ValueError("The file is damaged: its checksum does not match its contents.")
         config, vocabulary = (
@@ -80,14 +103,20 @@ def model_from_bytes(
     _require_consistent(config, vocabulary, weights)
     model = GPT(config)
     assign_weights(model, weights)
-    return model.eval(), vocabulary
+    return model.eval(), vocabulary, origin
 
 
-def save_model(model: GPT, vocabulary: Vocabulary, path: str | Path) -> None:
-    write_atomically(path, model_to_bytes(model, vocabulary))
+def save_model(
+    model: GPT, vocabulary: Vocabulary, path: str | Path, origin: Origin = Origin()
+) -> None:
+    write_atomically(path, model_to_bytes(model, vocabulary, origin))
 
 
 def load_model(path: str | Path) -> tuple[GPT, Vocabulary]:
+    return read_model(path)[:2]
+
+
+def read_model(path: str | Path) -> tuple[GPT, Vocabulary, Origin]:
     with open(path, "rb") as file:
         return model_from_bytes(file.read(MAX_MODEL_BYTES + 1))
 
@@ -128,7 +157,8 @@ def _require_consistent(
         )
     # The sizes come first: they stop a config from describing a model far larger than the file.
     numbers = sum(w.numel() for w in weights.values())
-    plausible = config.n_layers <= len(weights) and max(config.d_model, config.context) <= numbers
+    sizes = (config.d_model, config.d_ff or 0, config.context * (config.positions == "learned"))
+    plausible = config.n_layers <= len(weights) and max(sizes) <= numbers
     if not plausible or describe(config).tensors != {n: w.shape for n, w in weights.items()}:
         raise ValueError("The weights do not match the architecture in the model's config.")
     if not all(w.dtype == torch.float32 and w.isfinite().all() for w in weights.values()):

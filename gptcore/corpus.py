@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -76,6 +76,7 @@ class Corpus:
     vocabulary: Vocabulary
     name: str
     encoding: str | None = None  # of its file, if that had to be named
+    link: str = "own"  # its name in a link
 
     @classmethod
     def from_text(cls, text: str, name: str = "Your text") -> "Corpus":
@@ -99,10 +100,26 @@ class Corpus:
     def tiny_shakespeare() -> "Corpus":
         """Public-domain Shakespeare, as compiled in Andrej Karpathy's char-rnn repository."""
         data = (ASSETS / "tinyshakespeare.txt").read_bytes()
-        return Corpus.from_bytes(data, "Tiny Shakespeare")
+        return replace(Corpus.from_bytes(data, "Tiny Shakespeare"), link="shakespeare")
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Corpus) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    @property
+    def _identity(self) -> tuple[str, str, str]:
+        return self.fingerprint, self.name, self.link
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Every worker has the shipped text already."""
+        if self is Corpus.tiny_shakespeare():
+            return Corpus.tiny_shakespeare, ()
+        return Corpus, (self.ids, self.vocabulary, self.name, self.encoding, self.link)
 
     def __repr__(self) -> str:
         return f"Corpus({self.name!r}, {len(self):,} characters, vocabulary {self.vocab_size})"
@@ -144,10 +161,13 @@ class Corpus:
         """Random windows, and the same windows moved on by one as their targets."""
         return self.draw(split, batch_size, context, generator(seed))
 
-    def draw(self, split: Split, batch_size: int, context: int, rng: torch.Generator) -> Batch:
+    def draw(
+        self, split: Split, batch_size: int, context: int, rng: torch.Generator, first: int = 0
+    ) -> Batch:
+        """From the split's `first` characters, or from all of them."""
         require_whole("The batch size", batch_size, 1)
         self.require_context(context)
-        ids = self.split(split)
+        ids = self.split(split)[: first or None]
         starts = torch.randint(len(ids) - context - 1, (batch_size, 1), generator=rng)
         places = starts + torch.arange(context)
         return ids[places].long(), ids[places + 1].long()

@@ -47,7 +47,7 @@ class Architecture:
         for name, shape in self.tensors.items():
             module = name.split(".")[2 if name.startswith("blocks.") else 0]
             counts[PARTS.get(module, module)] += math.prod(shape)
-        return dict(counts)
+        return {part: count for part, count in counts.items() if count or part == "Head"}
 
 
 def _skeleton(config: GPTConfig) -> GPT:

@@ -8,6 +8,7 @@ Shapes are written with one letter per axis:
     H  heads      S  source positions (S = T in self-attention)
 
 `record(name, tensor)` marks the points that the dashboard draws. By default it does nothing.
+Lines that mention `variants` are for the config's switches, and change nothing by default.
 """
 
 import copy
@@ -18,14 +19,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from gptcore import variants
 from gptcore.config import GPTConfig
+from gptcore.recording import Record, ignore
 from gptcore.seeding import Seeded
-
-Record = Callable[[str, Tensor], None]
-
-
-def ignore(name: str, tensor: Tensor) -> None:
-    """The recorder of an ordinary forward pass."""
 
 
 def causal_mask(length: int) -> Tensor:
@@ -46,18 +43,21 @@ def next_token_loss(logits: Tensor, targets: Tensor) -> Tensor:
 class Attention(nn.Module):
     """Each position asks a question (q), finds matches (k) and averages what they offer (v)."""
 
-    def __init__(self, width: int, heads: int) -> None:
+    def __init__(self, config: GPTConfig) -> None:
         super().__init__()
-        self.heads, self.head_size = heads, width // heads
-        self.qkv = nn.Linear(width, 3 * width)
-        self.project = nn.Linear(width, width)
+        self.config, width = config, config.d_model
+        self.heads, self.head_size = config.n_heads, width // config.n_heads
+        self.scale = math.sqrt(self.head_size) if config.scaling else 1.0
+        kv_width = config.kv_heads * self.head_size  # the whole width, unless heads share
+        self.widths = (width, kv_width, kv_width)
+        self.qkv = nn.Linear(width, sum(self.widths), config.biases)
+        self.project = nn.Linear(width, width, config.biases)
 
     def split(self, x: Tensor) -> list[Tensor]:
         """Make q, k and v with one layer, then cut each into heads."""
-        B, T, _ = x.shape
         return [
-            part.view(B, T, self.heads, self.head_size).transpose(1, 2)  # (B, H, T, C/H)
-            for part in self.qkv(x).chunk(3, dim=-1)
+            part.unflatten(-1, (-1, self.head_size)).transpose(1, 2)  # (B, H, T, C/H)
+            for part in self.qkv(x).split(self.widths, dim=-1)
         ]
 
     def forward(
@@ -66,11 +66,12 @@ class Attention(nn.Module):
         q, k, v = self.split(x)
         if source is not None:  # cross-attention: keys and values come from another sequence
             _, k, v = self.split(source)
+        q, k, v = variants.vary_heads(self.config, q, k, v)
         record("queries", q)
         record("keys", k)
         record("values", v)
 
-        scores = q @ k.transpose(-2, -1) / math.sqrt(self.head_size) + mask  # (B, H, T, S)
+        scores = q @ k.transpose(-2, -1) / self.scale + mask  # (B, H, T, S)
         record("scores", scores)
         weights = scores.softmax(dim=-1)  # each row sums to 1
         record("weights", weights)
@@ -83,11 +84,11 @@ class Attention(nn.Module):
 class FeedForward(nn.Module):
     """The same small network at every position: widen, bend, narrow."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, hidden: int, bias: bool = True) -> None:
         super().__init__()
-        self.up = nn.Linear(width, 4 * width)
+        self.up = nn.Linear(width, hidden, bias)
         self.activation = nn.GELU()
-        self.down = nn.Linear(4 * width, width)
+        self.down = nn.Linear(hidden, width, bias)
 
     def forward(self, x: Tensor, record: Record = ignore) -> Tensor:
         wide = self.activation(self.up(x))
@@ -95,15 +96,21 @@ class FeedForward(nn.Module):
         return self.down(wide)  # (B, T, C)
 
 
+def make_norm(config: GPTConfig) -> nn.Module:
+    return variants.other_norm(config) or nn.LayerNorm(config.d_model, bias=config.biases)
+
+
 class Block(nn.Module):
     """Two additions to the residual stream. Its shape never changes, so blocks stack."""
 
-    def __init__(self, width: int, heads: int) -> None:
+    def __init__(self, config: GPTConfig) -> None:
         super().__init__()
-        self.attention_norm = nn.LayerNorm(width)
-        self.attention = Attention(width, heads)
-        self.feed_forward_norm = nn.LayerNorm(width)
-        self.feed_forward = FeedForward(width)
+        width = config.d_model
+        kind = FeedForward if config.feed_forward == "gelu" else variants.GatedFeedForward
+        self.attention_norm = make_norm(config)
+        self.attention = Attention(config)
+        self.feed_forward_norm = make_norm(config)
+        self.feed_forward = kind(width, config.d_ff or 4 * width, config.biases)
 
     def forward(self, x: Tensor, mask: Tensor, record: Record = ignore) -> Tensor:
         record("input", x)
@@ -122,21 +129,27 @@ class GPT(nn.Module):
         self.config = config
         self.mask: Callable[[int], Tensor] = causal_mask
         width = config.d_model
+        # Tied tokens are as small as the head. Positions shrink to match, or would drown them.
+        shrink = (3 * width) ** -0.5 if config.tie_weights else 1.0
 
         with Seeded(seed):
             self.tokens = nn.Embedding(config.vocab_size, width)
-            self.positions = nn.Embedding(config.context, width)
+            self.positions: nn.Module | None = None
+            if config.positions == "learned":
+                self.positions = nn.Embedding(config.context, width)
+                self.positions.weight.detach().mul_(shrink)
+            elif config.positions == "sinusoidal":
+                self.positions = variants.Sinusoids(width, shrink)
             self.blocks = nn.ModuleList(
-                Block(width, config.n_heads) for _ in range(config.n_layers)
+                variants.rewire(Block(config), config) for _ in range(config.n_layers)
             )
-            self.norm = nn.LayerNorm(width)
-            self.head = nn.Linear(width, config.vocab_size)
+            # Pre-norm blocks never rescale the stream itself, so it needs one last norm.
+            self.norm = make_norm(config) if config.norm == "pre" else None
+            self.head = nn.Linear(width, config.vocab_size, config.biases)
 
         if config.tie_weights:
             # Share the head's small matrix: the N(0, 1) table would make huge logits.
             self.tokens.weight = self.head.weight
-            # Shrink the positions to the same scale, or they would drown the tokens.
-            self.positions.weight.detach().mul_((3 * width) ** -0.5)
 
     def forward(
         self, ids: Tensor, targets: Tensor | None = None, *, record: Record = ignore
@@ -149,19 +162,21 @@ class GPT(nn.Module):
             raise ValueError(f"The input has {T} tokens but the context is {self.config.context}.")
         record("ids", ids)  # (B, T)
 
-        tokens = self.tokens(ids)  # (B, T, C)
-        record("tokens", tokens)
-        positions = self.positions(torch.arange(T, device=ids.device))  # (T, C)
-        record("positions", positions)
-        x = tokens + positions  # broadcast: every sequence gets the same positions
-        record("sum", x)
+        x = self.tokens(ids)  # (B, T, C)
+        record("tokens", x)
+        if self.positions:
+            positions = self.positions(torch.arange(T, device=ids.device))  # (T, C)
+            record("positions", positions)
+            x = x + positions  # broadcast: every sequence gets the same positions
+            record("sum", x)
 
         mask = self.mask(T).to(x)  # (T, T)
         for block in self.blocks:
             x = block(x, mask, record)  # (B, T, C)
 
-        x = self.norm(x)
-        record("final norm", x)
+        if self.norm:
+            x = self.norm(x)
+            record("final norm", x)
         logits = self.head(x)  # (B, T, V)
         record("logits", logits)
         return logits, None if targets is None else next_token_loss(logits, targets)

@@ -7,13 +7,14 @@ import safetensors.torch
 
 from gptcore import training, translator
 from gptcore.assets import ASSETS
-from gptcore.checkpoint import load_model, save_model, weights_of, write_atomically
+from gptcore.checkpoint import Origin, load_model, save_model, weights_of, write_atomically
 from gptcore.config import GPTConfig
 from gptcore.corpus import Corpus, Vocabulary
 from gptcore.model import GPT
 
 SEED = 0
-STAGES = {"early": 20, "middle": 350, "final": 10_000}  # training steps
+STAGES = {"early": 20, "middle": training.STEPS, "final": 10_000}  # training steps
+RATES = {"final": 0.01}  # a long run does better at a lower rate; the others use the default
 
 
 def stage_file(stage: str) -> Path:
@@ -30,8 +31,8 @@ def rebuild() -> Iterator[str]:
     """Train and overwrite everything in assets/weights, reporting on each file."""
     corpus = Corpus.tiny_shakespeare()
     for stage, steps in STAGES.items():
-        result = training.train(GPTConfig(), corpus, steps, SEED)
-        save_model(result.model, corpus.vocabulary, stage_file(stage))
+        result = training.train(GPTConfig(), corpus, steps, SEED, lr=RATES.get(stage))
+        save_model(result.model, corpus.vocabulary, stage_file(stage), Origin(steps, SEED))
         yield f"{stage}: {steps:,} steps, validation loss {result.final_loss:.3f}"
     model = translator.train()
     write_atomically(translator.WEIGHTS_FILE, safetensors.torch.save(weights_of(model)))

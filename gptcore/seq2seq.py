@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from gptcore.config import GPTConfig, require_whole
-from gptcore.model import Attention, Block, FeedForward, Record, causal_mask, ignore
+from gptcore.model import Attention, Block, FeedForward, causal_mask
+from gptcore.recording import Record, ignore
 from gptcore.seeding import Seeded
 
 PAD = 0
@@ -22,12 +23,13 @@ def padding_mask(is_padding: Tensor) -> Tensor:
 class DecoderBlock(nn.Module):
     """A block with one more addition, which reads the encoder's output."""
 
-    def __init__(self, width: int, heads: int) -> None:
+    def __init__(self, config: GPTConfig) -> None:
         super().__init__()
+        width = config.d_model
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(3))
-        self.self_attention = Attention(width, heads)
-        self.cross_attention = Attention(width, heads)
-        self.feed_forward = FeedForward(width)
+        self.self_attention = Attention(config)
+        self.cross_attention = Attention(config)
+        self.feed_forward = FeedForward(width, 4 * width)
 
     def forward(self, x: Tensor, source: Tensor, source_mask: Tensor, record: Record) -> Tensor:
         x = x + self.self_attention(self.norms[0](x), causal_mask(x.size(1)))
@@ -43,14 +45,15 @@ class EncoderDecoder(nn.Module):
         self, source_vocab: int, target_vocab: int, length: int, width: int, heads: int, seed: int
     ) -> None:
         super().__init__()
+        config = GPTConfig(d_model=width, n_heads=heads)
         with Seeded(seed):
             self.source_tokens = nn.Embedding(source_vocab, width)
             self.source_positions = nn.Embedding(length, width)
             self.target_tokens = nn.Embedding(target_vocab, width)
             self.target_positions = nn.Embedding(length, width)
-            self.encoder = Block(width, heads)
+            self.encoder = Block(config)
             self.encoder_norm = nn.LayerNorm(width)
-            self.decoder = DecoderBlock(width, heads)
+            self.decoder = DecoderBlock(config)
             self.decoder_norm = nn.LayerNorm(width)
             self.head = nn.Linear(width, target_vocab)
 
@@ -81,12 +84,12 @@ def random_cross_attention(
     seed: int = 0,
 ) -> RandomCrossAttention:
     """Untrained attention from random target vectors to random source vectors."""
-    GPTConfig(d_model=width, n_heads=heads)  # refuses heads that do not divide the width
+    config = GPTConfig(d_model=width, n_heads=heads)
     require_whole("The source length", source_length, 1)
     require_whole("The target length", target_length, 1)
     require_whole("Padding, which must leave one source position,", padding, 0, source_length - 1)
     with Seeded(seed) as stream:
-        attention = Attention(width, heads)
+        attention = Attention(config)
     source = torch.randn(1, source_length, width, generator=stream.rng)
     target = torch.randn(1, target_length, width, generator=stream.rng)
     mask = padding_mask(torch.arange(source_length)[None] >= source_length - padding)

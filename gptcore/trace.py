@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from gptcore.config import require_whole
+from gptcore.config import GPTConfig, require_whole
 from gptcore.model import GPT
 
 AXIS_NAMES = {
@@ -47,6 +47,7 @@ class Stage:
     point: str
     block: int | None  # counted from 1
     shape: tuple[int, ...]
+    note: str
 
     @property
     def name(self) -> str:
@@ -55,10 +56,6 @@ class Stage:
     @property
     def axes(self) -> list[str]:
         return POINTS[self.point][0].split()
-
-    @property
-    def note(self) -> str:
-        return POINTS[self.point][1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +81,23 @@ class Trace:
         return [s for s in self.stages if s.block == block]
 
 
+def _notes(config: GPTConfig) -> dict[str, str]:
+    notes = {point: note for point, (_, note) in POINTS.items()}
+    if not config.residuals or config.norm == "post":
+        how = ", added" * config.residuals + ", normed" * (config.norm == "post")
+        how = how or ", in the stream's place"
+        notes |= {"after attention": f"projected{how}", "output": f"narrowed{how}"}
+    if not config.scaling:
+        notes["scores"] = "q · k, masked, not scaled"
+    if config.feed_forward == "gated":
+        notes["widened"] = "linear, times a gate"
+    if config.positions == "rotary":
+        notes["queries"] = notes["keys"] = "rotated by position"
+    if config.kv_heads < config.n_heads:
+        notes["keys"] = notes["values"] = f"{config.kv_heads} made, shared by {config.n_heads}"
+    return notes
+
+
 def stage_name(point: str, block: int | None) -> str:
     return point if block is None else f"block {block} {point}"
 
@@ -94,12 +108,13 @@ def trace(model: GPT, ids: Tensor, keep: str | list[str] | None = None) -> Trace
     wanted = [keep] if isinstance(keep, str) else keep or []
     stages: list[Stage] = []
     kept = {}
-    block = 0
+    block, notes = 0, _notes(model.config)
 
     def record(point: str, tensor: Tensor) -> None:
         nonlocal block
         block += point == "input"
-        stage = Stage(point, None if point in _OUTSIDE_BLOCKS else block, tuple(tensor.shape))
+        inside = None if point in _OUTSIDE_BLOCKS else block
+        stage = Stage(point, inside, tuple(tensor.shape), notes[point])
         stages.append(stage)
         if stage.name in wanted:
             kept[stage.name] = tensor.detach().float().numpy().copy()

@@ -15,9 +15,9 @@ from torch.optim.lr_scheduler import LambdaLR
 from gptcore import grammar
 from gptcore.assets import ASSETS
 from gptcore.checkpoint import assign_weights
+from gptcore.recipe import Recipe
 from gptcore.seq2seq import PAD, EncoderDecoder
 from gptcore.training.loop import adamw, train_on
-from gptcore.training.run import schedule
 
 WIDTH, HEADS, STEPS = 32, 4, 800
 SEED = 4  # seeds 0 to 5 all translate exactly; this one has the clearest attention
@@ -63,7 +63,7 @@ def shipped(trained: bool = True) -> EncoderDecoder:
 def train(seed: int = SEED) -> EncoderDecoder:
     model, rng = untrained(seed), Random(seed)
     optimizer = adamw(model, lr=1e-2)
-    scheduler = LambdaLR(optimizer, lambda step: schedule(step, STEPS))
+    scheduler = LambdaLR(optimizer, Recipe(steps=STEPS).share_of_rate)
     for _ in train_on(model, (_batch(grammar.sample(64, rng)) for _ in range(STEPS)), optimizer):
         scheduler.step()
     return model

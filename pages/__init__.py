@@ -1,7 +1,13 @@
 """The pages, in teaching order. Each has a module here, which says what views it shows."""
 
 TITLES = (
-    "Model", "Shapes", "Predictions", "Causality", "Overfit", "Train", "Attention",
-    "Cross-attention", "Debug",
+    "Model", "Shapes", "Predictions", "Causality", "Overfit", "Train", "Experiments",
+    "Attention", "Cross-attention", "Debug",
 )  # fmt: skip
 NAMES = tuple(title.lower() for title in TITLES)  # in a link, where the first is also "/"
+# These settings follow the viewer from page to page; every other one belongs to one page.
+SHARED = (
+    "width", "layers", "heads", "context", "tied", "seed", "weights", "corpus", "positions", "norm",
+    "norm_kind", "feed_forward", "expansion", "kv_heads", "residuals", "scaling", "biases",
+    "pin", "present", "settings", "text", "window",
+)  # fmt: skip

@@ -3,9 +3,8 @@
 import re
 
 from gptcore import grammar, views
-from pages.ui.page import Additions, Page
+from pages.ui.page import Additions, Asked, Page
 from pages.ui.widgets import menu
-from pages.ui.workspace import Workspace
 
 NO_WORD = "–"
 _VERBS = [NO_WORD, *grammar.INTRANSITIVE, *grammar.TRANSITIVE]
@@ -23,9 +22,9 @@ def _sentence(words: dict[str, str]) -> str:
     return " ".join(word for word in used if word != NO_WORD)
 
 
-def _sentence_builder(view: views.View, workspace: Workspace) -> Additions:
+def _sentence_builder(asked: Asked) -> Additions:
     """Menus that rewrite the sentence, one part of speech each."""
-    if not isinstance(view, views.Translate):
+    if not isinstance(view := asked.view, views.Translate):
         return Additions()
     typed = re.findall(r"\w+", view.sentence.lower())
     verb = next((place for place, word in enumerate(typed) if word in _VERBS), len(typed))
@@ -40,7 +39,7 @@ def _sentence_builder(view: views.View, workspace: Workspace) -> Additions:
         menu(
             part,
             [(word, {"sentence": _sentence(words | {part: word})}) for word in among],
-            words[part],
+            among.index(words[part]),
             disabled=part.startswith("Object") and words["Verb"] not in grammar.TRANSITIVE,
         )
         for part, (among, _) in parts.items()

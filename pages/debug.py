@@ -4,12 +4,13 @@ import secrets
 
 from gptcore import faults, views
 from gptcore.views.debug import CASES
-from pages.ui.page import Additions, Page
+from pages.ui.page import Additions, Asked, Page
 from pages.ui.widgets import Changes, button
-from pages.ui.workspace import Workspace
 
 
-def _beside_the_controls(view: views.View, workspace: Workspace) -> Additions:
+def _beside_the_controls(asked: Asked) -> Additions:
+    view = asked.view
+
     def new_mystery() -> Changes:
         return {name: None for name, _, _ in view.controls()} | {"case": secrets.choice(CASES)}
 

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from gptcore import views
 from gptcore.views.architecture import RUN
-from pages.ui.page import Additions, Page
-from pages.ui.workspace import Workspace
+from pages.ui.page import Additions, Asked, Page
 
 
-def _overfit_on_request(view: views.View, workspace: Workspace) -> Additions:
+def _overfit_on_request(asked: Asked) -> Additions:
+    view, workspace = asked.view, asked.workspace
+
     def run() -> None:
         workspace.checked = view.model
 

@@ -1,51 +1,82 @@
 """Train: the sidebar's architecture learns the text, in the background."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from gptcore import views
-from pages.ui import runs
-from pages.ui.page import Additions, Page
+from gptcore.library import Library
+from gptcore.store import Item
+from gptcore.training.run import require_trainable
+from pages.ui import runs, sidebar
+from pages.ui.page import Additions, Asked, Page
 from pages.ui.widgets import Changes, button
-from pages.ui.workspace import Run, Workspace, make_room
+
+START = "Start training"
+
+
+def _shown_run(query: Mapping[str, str], library: Library) -> Item | None:
+    """The link's run, or else the viewer's newest."""
+    named = library.items.get(query.get("run", ""))
+    return named if named and named.kind == "run" else next(iter(library.single_runs), None)
+
+
+def _trained(run: Item, library: Library) -> views.ModelSettings:
+    corpus = library.corpus(run.about["text"])
+    return views.ModelSettings(corpus=corpus, weights=library.weights(run))
 
 
 def _writer(
-    kind: type[views.View], model: views.ModelSettings, workspace: Workspace
+    kind: type[views.View], model: views.ModelSettings, query: Mapping[str, str], library: Library
 ) -> views.ModelSettings:
     """The sidebar's weights if they are trained, or else this viewer's run if there is one."""
-    if kind is views.Training or model.weights or not workspace.run:
+    run = _shown_run(query, library)
+    if kind is views.Training or model.weights or not run or not library.has_weights(run):
         return model
-    return replace(workspace.run.view.model, weights=workspace.run.weights)
+    return _trained(run, library)
 
 
-def _my_run(view: views.View, workspace: Workspace) -> Additions:
-    run = workspace.run
+def _my_run(asked: Asked) -> Additions:
+    view, library = asked.view, asked.library
+    run = _shown_run(asked.query, library)
+    link = {"run": run.id} if run and run.id == asked.query.get("run") else {}
+    notes = ["A run stays with the browser that made it, unless it was deleted."]
+    notes *= "run" in asked.query and not link
     if not isinstance(view, views.Training):
-        mine = view.model.weights is not None and view.model.weights.name == "mine"
-        return Additions(notes=["This is written by your run."] * mine)
-    asked = replace(view, started=True)
+        return Additions(link=link, notes=notes)
 
     def start() -> Changes:
-        (task,) = asked.tasks()
-        make_room(4 * asked.model.n_parameters)
-        if run:
-            run.ticket.stop()
-        workspace.run = Run(asked, runs.submit(task, workspace, workspace.is_present))
-        return {name: value for name, _, value in asked.model.controls()} | {"weights": None}
+        require_trainable(view.plan, view.model.corpus)
+        numbers = (item.name.removeprefix("Run ") for item in library.single_runs)
+        name = f"Run {1 + max((int(n) for n in numbers if n.isdecimal()), default=0)}"
+        (new,) = library.add_runs([(name, view.plan)], view.model.corpus, in_sweep=False)
+        return view.model.by_name() | {"weights": None, "run": new}
 
+    wait = runs.about(runs.queue.seconds_for([view.plan.seconds]))
+    widgets = [button(START, primary=True, hint=f"Takes {wait} on an idle machine")]
     if not run:
-        label = "Start training"
-        return Additions(
-            replace(view, started=False), [button(label, primary=True)], {label: start}
+        notes += [f"A run with these settings takes {wait}."] * (view.plan.seconds > 30)
+        return Additions(replace(view, started=False), widgets, actions={START: start}, notes=notes)
+    shown = views.Training.of(library.plan(run), library.corpus(run.about["text"]))
+    if (shown.plan, shown.model.corpus) != (view.plan, view.model.corpus):
+        notes.append(
+            f"Below is {run.name}. {START} makes a new run with the settings above, in {wait}."
         )
-    widgets = [
-        button("Replace my run"),
-        button("Use on every page", {"weights": "mine"}),
-        button("Save", does="safetensors"),
+    usable = library.has_weights(run)
+    widgets += [
+        button("Use on every page", sidebar.uses(run), disabled=not usable),
+        button("Save", download=run.id, disabled=not usable, hint=f"Save {run.name} as a file"),
     ]
-    differs = ["This run's settings, below, differ from the sidebar's."]
-    notes = differs * (run.view.model != view.model)
-    return Additions(run.view, widgets, {"Replace my run": start}, notes, tickets=[run.ticket])
+    return Additions(
+        shown,
+        widgets,
+        actions={START: start},
+        notes=notes,
+        caption=f" · {run.name}",
+        link=link,
+        subject=_trained(run, library) if usable else None,
+        kept=runs.Kept([run], library, asked.workspace),
+        results=lambda statuses: [statuses[0].latest or shown.start],
+    )
 
 
 PAGE = Page(

@@ -9,6 +9,13 @@ settings.load_profile("quick")
 torch.set_num_threads(1)  # as in the dashboard
 
 
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Each test has a store of its own."""
+    monkeypatch.setenv("GPTCORE_HOME", str(folder := tmp_path_factory.mktemp("store")))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def corpus():
     return Corpus.tiny_shakespeare()

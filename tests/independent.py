@@ -1,7 +1,10 @@
 """The architecture again, sharing no code with gptcore, to check its numbers against."""
 
+import math
+
 import torch
 from torch import nn
+from torch.nn import functional as F
 
 TORCH_NAMES = {
     "attention_norm.": "norm1.",
@@ -65,3 +68,58 @@ def parameter_formula(config):
     blocks = config.n_layers * (12 * width**2 + 13 * width)
     head = vocab + (0 if config.tie_weights else vocab * width)
     return (vocab + config.context) * width + blocks + 2 * width + head
+
+
+def logits_by_formula(config, weights, ids):
+    """Any combination of the switches, from the weights alone, with PyTorch's fused attention."""
+    width, size, length = config.d_model, config.d_model // config.n_heads, ids.size(1)
+
+    def linear(name, x):
+        return F.linear(x, weights[f"{name}.weight"], weights.get(f"{name}.bias"))
+
+    def norm(name, x):
+        if config.norm_kind == "rms":
+            return x / (x.square().mean(-1, keepdim=True) + 1e-5).sqrt() * weights[f"{name}.weight"]
+        return F.layer_norm(x, (width,), weights[f"{name}.weight"], weights.get(f"{name}.bias"))
+
+    def rotated(x):
+        half = size // 2
+        angles = [[t / 10_000 ** (i / half) for i in range(half)] for t in range(length)]
+        turn = torch.polar(torch.ones(length, half), torch.tensor(angles).view(length, half))
+        pairs = torch.complex(x[..., :half], x[..., half : 2 * half]) * turn
+        return torch.cat((pairs.real, pairs.imag, x[..., 2 * half :]), -1)
+
+    def attention(name, x):
+        heads = linear(f"{name}.qkv", x).view(*ids.shape, -1, size).transpose(1, 2)
+        q, k, v = heads.split([config.n_heads, config.kv_heads, config.kv_heads], dim=1)
+        q, k = (rotated(q), rotated(k)) if config.positions == "rotary" else (q, k)
+        options = {"is_causal": True, "enable_gqa": True, "scale": None if config.scaling else 1.0}
+        mixed = F.scaled_dot_product_attention(q, k, v, **options)
+        return linear(f"{name}.project", mixed.transpose(1, 2).flatten(2))
+
+    def feed_forward(name, x):
+        up = linear(f"{name}.up", x)
+        gated = config.feed_forward == "gated"
+        return linear(
+            f"{name}.down", F.silu(linear(f"{name}.gate", x)) * up if gated else F.gelu(up)
+        )
+
+    x = weights["tokens.weight"][ids]
+    if config.positions == "learned":
+        x = x + weights["positions.weight"][:length]
+    if config.positions == "sinusoidal":
+        waves = [
+            [
+                (math.cos if i % 2 else math.sin)(t / 10_000 ** (i // 2 * 2 / width))
+                for i in range(width)
+            ]
+            for t in range(length)
+        ]
+        x = x + torch.tensor(waves) / (math.sqrt(3 * width) if config.tie_weights else 1)
+    for block in range(config.n_layers):
+        for layer in (attention, feed_forward):
+            name = f"blocks.{block}.{layer.__name__}"
+            change = layer(name, norm(f"{name}_norm", x) if config.norm == "pre" else x)
+            x = change + x * config.residuals
+            x = norm(f"{name}_norm", x) if config.norm == "post" else x
+    return linear("head", norm("norm", x) if config.norm == "pre" else x)

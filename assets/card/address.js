@@ -3,13 +3,24 @@
 const PASSED_ON = ["embed", "embed_options"]; // Streamlit's own
 
 export class Address {
-  constructor(names) {
+  constructor(names, shared, opened) {
     this.names = names;
+    this.shared = shared;
     this.base = new URL(".", location.href).pathname;
     this.left = {}; // each page's settings, as it was last seen
-    this.shared = this.unlinked = [];
+    this.unlinked = [];
     this.passedOn = [...new URLSearchParams(location.search)].filter(([name]) => PASSED_ON.includes(name));
     this.read();
+    // A page link that is clicked before this script has loaded must not lose the first settings.
+    if (!this.hasSettings) this.asked = this.only(opened, true);
+  }
+
+  get hasSettings() {
+    return /[?&](?!embed)/.test(location.search);
+  }
+
+  only(settings, shared) {
+    return Object.fromEntries(Object.entries(settings ?? {}).filter(([name]) => this.shared.includes(name) === shared));
   }
 
   get pageInPath() {
@@ -36,7 +47,7 @@ export class Address {
 
   // Streamlit has added an entry for another page. A link of its own brings no settings.
   followPath() {
-    if (!location.search.match(/[?&](?!embed)/)) {
+    if (!this.hasSettings) {
       this.carryTo(this.pageInPath);
       this.write();
     } else this.read();
@@ -51,12 +62,10 @@ export class Address {
 
   // The shared settings go along, and the page's own are as they were left.
   carryTo(page) {
-    const only = (settings, wanted) =>
-      Object.fromEntries(Object.entries(settings ?? {}).filter(([name]) => this.shared.includes(name) === wanted));
     this.left[this.page] = this.asked;
-    const own = only(this.left[page], false);
+    const own = this.only(this.left[page], false);
     if (this.left[page]?.text !== this.asked.text) delete own.position;
-    this.asked = { ...own, ...only(this.asked, true) };
+    this.asked = { ...own, ...this.only(this.asked, true) };
     this.page = page;
     this.fitted = this.gesture = this.adding = null;
   }

@@ -24,7 +24,7 @@ export function fill(node, value, make) {
   drawn.set(node, text);
 }
 
-export function copyButton(label, text) {
+export function copyButton(label, text, copied) {
   return button(label, async ({ currentTarget: target }) => {
     try {
       await navigator.clipboard.writeText(text());
@@ -37,6 +37,7 @@ export function copyButton(label, text) {
       box.remove();
     }
     target.textContent = "✓ Copied";
+    copied?.();
     setTimeout(() => (target.textContent = label), 1500);
   });
 }

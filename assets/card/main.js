@@ -5,15 +5,15 @@ import { plotlyReady, save } from "./figure.js";
 import { Stage } from "./stage.js";
 
 const LATEST_WRITE_MS = 100;
+const DOUBLE_CLICK_MS = 500;
 const RETRY_MS = 1000;
 const PRESENCE_MS = 20_000;
-const FILES = ["png", "svg", "csv", "safetensors"];
 
 class Card {
   constructor(component) {
     this.component = component;
     this.tab = component.data.tab;
-    this.address = new Address(component.data.titles.map((title) => title.toLowerCase()));
+    this.address = new Address(component.data.titles.map((title) => title.toLowerCase()), component.data.shared, component.data.opened);
     this.stage = new Stage(this);
     this.corrections = [];
     this.arriving = true;
@@ -107,6 +107,7 @@ class Card {
       this.request = null;
       stage.node.classList.add("outdated");
       stage.status.textContent = `${error instanceof TypeError ? "No connection." : error.message} Trying again…`;
+      stage.node.dataset.drawn ??= "";
       this.timer = setTimeout(() => this.fetchScreen(), RETRY_MS);
       return;
     }
@@ -114,7 +115,7 @@ class Card {
     this.request = null;
     this.arriving = false;
     const isLatest = !this.behind;
-    Object.assign(address, { shared: screen.shared, unlinked: screen.unlinked });
+    address.unlinked = screen.unlinked;
     if (isLatest) {
       address.fitted = screen.query;
       if (screen.corrections.length) [this.corrections, address.asked] = [screen.corrections, screen.query];
@@ -126,20 +127,22 @@ class Card {
     stage.show(screen, this.component.data.titles[address.names.indexOf(address.page)], this.corrections, isLatest);
   }
 
-  press(name) {
-    if (name === "files") return this.component.setTriggerValue("files", this.address.asked);
+  press(name, ...details) {
+    if (name === "files") return this.component.setTriggerValue("files", this.stage.figure.screen.subject);
     if (name === "previous" || name === "next") return this.turn(name === "next" ? 1 : -1);
-    if (!FILES.includes(name)) return this.act({ action: name });
     const { page, query } = this.address;
-    return this.reporting(async () => save(name, await this.ask(`export/${name}/${page}?${query}`)));
+    if (this.acting === name) return; // a double click must not start two runs
+    this.acting = name;
+    return this.reporting(async () => {
+      const body = JSON.stringify([name, ...details]);
+      const changes = await (await this.ask(`act/${page}?${query}`, { method: "POST", body })).json();
+      this.change(page === this.address.page ? changes : this.address.only(changes, true));
+    }).finally(() => setTimeout(() => (this.acting = null), name.startsWith("Start") ? DOUBLE_CLICK_MS : 0));
   }
 
-  act(asked) {
+  download(kind) {
     const { page, query } = this.address;
-    return this.reporting(async () => {
-      const changes = await (await this.ask(`act/${page}?${query}`, { method: "POST", body: JSON.stringify(asked) })).json();
-      if (page === this.address.page) this.change(changes);
-    });
+    return this.reporting(async () => save(kind, await this.ask(`export/${kind}/${page}?${query}`)));
   }
 
   async reporting(attempt) {

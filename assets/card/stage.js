@@ -4,14 +4,16 @@ import { button, copyButton, element, fill, update } from "./dom.js";
 import { Figure } from "./figure.js";
 import { Widgets } from "./widgets.js";
 
+const GROUPS = ["header", "controls", "sidebar", "below"];
+
 export class Stage {
   constructor(card) {
     this.card = card;
     const part = (name, tag = "div", properties = {}, ...children) =>
       (this[name] = element(tag, { className: `lab-${name}`, ...properties }, ...children));
-    for (const name of ["header", "controls", "sidebar"]) this[name] = new Widgets(card, name);
-    this.figure = new Figure((point) => card.act({ point }));
-    const exports = ["PNG", "SVG", "CSV"].map((kind) => button(kind, () => card.press(kind.toLowerCase())));
+    for (const name of GROUPS) this[name] = new Widgets(card, name);
+    this.figure = new Figure((point) => card.press("pick", point));
+    const exports = ["PNG", "SVG", "CSV"].map((kind) => button(kind, () => card.download(kind.toLowerCase())));
     this.node = element("div", { className: "lab-card" },
       part("stage", "div", {},
         part("top", "div", {}, part("title", "h1"), this.header.node),
@@ -25,10 +27,10 @@ export class Stage {
         part("footer", "div", {},
           part("caption", "span"),
           part("activity", "div", {}, part("progress", "progress", { ariaLabel: "Progress", hidden: true }), part("status", "span"), part("actions", "span")),
-          part("exports", "div", {}, ...exports, copyButton("Copy link", () => card.address.url(location.pathname))),
+          part("exports", "div", {}, ...exports, copyButton("Copy link", () => card.address.url(location.pathname), () => this.warnIfPrivate())),
         ),
       ),
-      part("table", "table"),
+      this.below.node,
     );
     part("notebook", "details", {},
       element("summary", {}, "Take it to a notebook"),
@@ -47,7 +49,7 @@ export class Stage {
     document.documentElement.classList.toggle("with-settings", screen.display.settings);
     const texts = { title, finding: screen.finding, error: screen.error, caption: screen.caption, status: activity.text, code: screen.code };
     for (const [name, textContent] of Object.entries(texts)) update(this[name], { textContent });
-    for (const name of ["header", "controls", "sidebar"]) this[name].show(screen[name], isLatest);
+    for (const name of GROUPS) this[name].show(screen[name], isLatest);
     update(this.progress, { hidden: activity.fraction === null, value: activity.fraction ?? 0 });
 
     const action = (name) => (name ? [button(name, () => this.card.press(name))] : []);
@@ -59,10 +61,16 @@ export class Stage {
       element("div", { className: fact.tone },
         element("small", {}, fact.label), element(fact.is_code ? "code" : "b", {}, fact.value), ...action(fact.action)),
     ));
-    fill(this.table, screen.table, (rows) => [...element("table", { innerHTML: rows }).childNodes]);
+    this.node.classList.toggle("with-list", screen.below.some(({ heads }) => heads?.[0] === "Draw"));
     this.drawStrip(screen.strip);
     await this.figure.draw(screen);
     this.node.dataset.drawn = `${screen.finding} | ${screen.caption}`;
+  }
+
+  warnIfPrivate() {
+    if (!this.figure.screen.private) return;
+    this.card.corrections = ["This view uses your own run, text or file. Others who open the link will not see that."];
+    this.card.fetchScreen();
   }
 
   drawStrip(strip) {

@@ -2,6 +2,7 @@
 // Each kind returns its node and a function that shows a newer description.
 
 import { button, element, fill, update } from "./dom.js";
+import { table } from "./table.js";
 
 const labelled = (spec, ...children) => element("label", {}, element("span", {}, spec.label), ...children);
 
@@ -9,8 +10,8 @@ function typed(tag, spec, card) {
   const input = element(tag, { ariaLabel: spec.label, autocomplete: "off", spellcheck: false, autocapitalize: "off" });
   const resets = Object.fromEntries(spec.resets.map((name) => [name, null]));
   input.oninput = () => card.change({ ...resets, [spec.name]: input.value }, input);
-  return [labelled(spec, input), ({ hint, value }) => {
-    update(input, { placeholder: hint });
+  return [labelled(spec, input), ({ hint, value, most }) => {
+    update(input, { placeholder: hint, ...(most > 1 && { maxLength: most }) });
     if (card.address.gesture !== input) update(input, { value });
   }];
 }
@@ -39,7 +40,7 @@ const KINDS = {
   number(spec, card) {
     const input = element("input", { type: "number", required: true, ariaLabel: spec.label });
     input.oninput = () => input.value && card.change({ [spec.name]: input.value }, input);
-    input.onblur = () => update(input, { value: spec.value });
+    input.onblur = input.onchange = () => input.validity.valid || update(input, { value: spec.value });
     const steppers = [["−", -1, "Decrease"], ["+", 1, "Increase"]].map(([sign, by, verb]) =>
       Object.assign(button(sign, () => (input.stepUp(by), input.oninput())), { ariaLabel: verb, tabIndex: -1 }),
     );
@@ -58,14 +59,14 @@ const KINDS = {
 
   menu(spec, card) {
     const select = element("select", { ariaLabel: spec.label });
-    select.onchange = () => card.change(spec.options[select.selectedIndex][1]);
+    select.onchange = () => card.change(spec.options[select.selectedIndex - (spec.value < 0)][1]);
     return [labelled(spec, select), (newer) => {
-      const labels = (spec = newer).options.map(([label]) => label);
-      fill(select, [labels, labels.includes(spec.value) || spec.value], ([, known]) => [
+      const { options, value, otherwise, disabled } = (spec = newer);
+      fill(select, [options.map(([label]) => label), value < 0], ([labels, isOther]) => [
+        ...(isOther ? [element("option", { disabled: true }, otherwise)] : []),
         ...labels.map((label) => element("option", {}, label)),
-        ...(known === true ? [] : [element("option", { hidden: true, disabled: true }, known)]),
       ]);
-      update(select, { value: spec.value, disabled: Boolean(spec.disabled) });
+      update(select, { selectedIndex: Math.max(0, value), disabled: Boolean(disabled) });
     }];
   },
 
@@ -80,18 +81,51 @@ const KINDS = {
   },
 
   button(spec, card) {
-    const node = button("", () => (spec.changes ? card.change(spec.changes) : card.press(spec.does ?? spec.label)));
+    const node = button("", () => {
+      if (spec.changes) card.change(spec.changes);
+      else if (spec.download) card.download(spec.download);
+      else if (!spec.confirm || confirm(spec.confirm)) card.press(spec.does ?? spec.label, ...(spec.item ? [spec.item] : []));
+    });
     return [node, (newer) => {
-      update(node, { textContent: (spec = newer).label, disabled: Boolean(spec.disabled) });
+      update(node, { textContent: (spec = newer).label, title: spec.hint ?? "", disabled: Boolean(spec.disabled) });
       node.classList.toggle("primary", Boolean(spec.primary));
     }];
   },
 
+  // More controls, in a row of their own that the button opens. It covers nothing.
   popover(spec, card) {
-    const inside = new Widgets(card, "popover");
-    inside.node.popover = "auto";
-    const opener = Object.assign(button(spec.label), { popoverTargetElement: inside.node });
-    return [element("div", {}, opener, inside.node), (newer) => inside.show(newer.inside)];
+    const inside = new Widgets(card, "more");
+    inside.node.hidden = true;
+    const opener = button(spec.label, () => (opener.ariaExpanded = !(inside.node.hidden = !inside.node.hidden)));
+    opener.ariaExpanded = false;
+    return [element("div", {}, opener, inside.node), (newer, isLatest) => inside.show(newer.inside, isLatest)];
+  },
+
+  fold(spec, card) {
+    const [summary, inside] = [element("summary"), new Widgets(card, "sidebar")];
+    return [element("details", {}, summary, inside.node), (newer, isLatest) => {
+      update(summary, { textContent: newer.label });
+      inside.show(newer.inside, isLatest);
+    }];
+  },
+
+  table: (spec, card) => table(spec, (cell) => KINDS[cell.kind](cell, card)),
+
+  tick(spec, card) {
+    const input = element("input", { type: "checkbox", onchange: () => card.change(spec.changes) });
+    return [input, (newer) => update(input, { ariaLabel: (spec = newer).label, checked: spec.value, disabled: spec.disabled })];
+  },
+
+  name(spec, card) {
+    const input = element("input", { ariaLabel: spec.label, title: "Click to rename" });
+    input.onchange = () => card.press("Rename", spec.item, input.value);
+    return [input, ({ value }) => input.matches(":focus") || update(input, { value })];
+  },
+
+  axes() {
+    const node = element("span");
+    return [node, ({ value }) => fill(node, value, () => value.flatMap(([text, color], place) =>
+      [place ? " × " : "", element("b", { style: `color: ${color}` }, text)]))];
   },
 
   remark() {
@@ -116,20 +150,22 @@ export class Widgets {
     this.made = new Map();
   }
 
-  show(specs, isLatest = true) {
-    const keyed = new Map(specs.map((spec) => [`${spec.kind} ${spec.name} ${spec.kind === "button" || spec.kind === "count" || spec.label}`, spec]));
+  show(specs, isLatest) {
+    const keyOf = ({ kind, name, label }) => `${kind} ${name} ${["button", "count", "fold"].includes(kind) ? "" : label}`;
+    const keyed = new Map(specs.map((spec) => [keyOf(spec), spec]));
+    const { gesture } = this.card.address;
     for (const [key, [node]] of this.made) {
       if (keyed.has(key)) continue;
       node.remove();
       this.made.delete(key);
     }
     [...keyed].forEach(([key, spec], place) => {
-      const inHand = !isLatest && this.made.get(key)?.[0].contains(this.card.address.gesture?.nodeType ? this.card.address.gesture : null);
       if (!this.made.has(key)) this.made.set(key, KINDS[spec.kind](spec, this.card));
       const [node, show] = this.made.get(key);
       if (!node.dataset.name) Object.assign(node.dataset, { kind: spec.kind, name: spec.name });
       if (this.node.children[place] !== node) this.node.insertBefore(node, this.node.children[place] ?? null);
-      if (!inHand) show(spec);
+      const inHand = !isLatest && !spec.inside && gesture instanceof Node && node.contains(gesture);
+      if (!inHand) show(spec, isLatest);
     });
   }
 }

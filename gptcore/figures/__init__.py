@@ -1,5 +1,6 @@
 """Results in, charts out. `chart.plotly()` is a Plotly figure; `chart.table()` its numbers."""
 
+from gptcore.figures import experiments
 from gptcore.figures.architecture import architecture, parameters, tying
 from gptcore.figures.attention import attended_text, cross_attention, self_attention, translation
 from gptcore.figures.causality import causality, influence
@@ -9,10 +10,13 @@ from gptcore.figures.families import families
 from gptcore.figures.losses import initial_loss, memorised_text, overfit, training
 from gptcore.figures.predictions import generated_text, predictions
 from gptcore.figures.shapes import shapes, values
+from gptcore.figures.signals import sharpness, signals
+from gptcore.figures.sweeps import sweep
 
 __all__ = [
     "Chart", "architecture", "attended_text", "causality", "cross_attention", "families",
     "fault_checks", "fault_grid", "generated_text", "influence", "initial_loss",
     "leak_comparison", "memorised_text", "overfit", "parameters", "predictions",
     "self_attention", "shapes", "training", "translation", "tying", "values",
+    "experiments", "sharpness", "signals", "sweep",
 ]  # fmt: skip

@@ -8,11 +8,11 @@ import numpy as np
 from gptcore.figures.canvas import Canvas
 from gptcore.figures.causality import change_panel
 from gptcore.figures.chart import Chart, columns
-from gptcore.figures.losses import batch_panel, loss_bars, training_panel, unseen_panel
+from gptcore.figures.losses import batch_panel, loss_axis, loss_bars, training_panel, unseen_panel
 from gptcore.figures.parts import HIDDEN, Panel, arrange, line, text_panel, words
 from gptcore.figures.theme import MODEL, MUTED, OTHER, PANEL, PAPER, VERDICT, tinted
 from gptcore.results import NO_FAULT, CheckResult, Examination, Verdict, format_loss
-from gptcore.training import Progress
+from gptcore.training import Curves
 
 CHECKS = ("Initial loss", "Causality", "Overfit")
 
@@ -145,7 +145,7 @@ def fault_grid(examinations: Sequence[Examination]) -> Chart:
     return canvas.chart("faults-by-checks", finding, lambda: columns(f"fault {_MEASURES}", rows))
 
 
-def leak_comparison(masked: Progress, leaky: Progress) -> Chart:
+def leak_comparison(masked: Curves, leaky: Curves) -> Chart:
     """Two short training runs, with and without the causal mask."""
     runs = {"with the mask": masked, "without it": leaky}
     scale = training_panel(masked)
@@ -156,7 +156,12 @@ def leak_comparison(masked: Progress, leaky: Progress) -> Chart:
         )
     ]
     panels = [
-        replace(scale, data=[*scale.data[:2], *curves], title="Validation loss"),
+        replace(
+            scale,
+            data=[*scale.data[:2], *curves],
+            y=loss_axis(masked, leaky),
+            title="Validation loss",
+        ),
         *(
             text_panel(run.sample if run.sample_step else "…", 26, 12, f"Written {name}", 14)
             for name, run in runs.items()

@@ -23,7 +23,7 @@ from gptcore.figures.parts import (
 from gptcore.figures.theme import FAIL, INK, MODEL, OTHER, PANEL, SURPRISE, UNSEEN, Spec
 from gptcore.results import InitialLoss, Overfit, format_loss
 from gptcore.text import visible
-from gptcore.training import Progress
+from gptcore.training import Curves
 
 
 def _uniform(vocab_size: int, span: tuple[float, float]) -> Spec:
@@ -83,7 +83,7 @@ def _batch_curve(result: Overfit, name: str, colour: str, dash: str = "solid") -
 
 
 def batch_panel(result: Overfit, other: Overfit | None = None, other_name: str = "") -> Panel:
-    span = (0, result.steps)
+    span = (0, max(result.steps, other.steps if other else 0))
     data = [_uniform(result.vocab_size, span)]
     if other:
         data.append(_batch_curve(other, other_name, OTHER, "dashdot"))
@@ -98,7 +98,7 @@ def batch_panel(result: Overfit, other: Overfit | None = None, other_name: str =
 
 
 def unseen_panel(result: Overfit, other: Overfit | None = None, other_name: str = "") -> Panel:
-    span = (0, result.steps)
+    span = (0, max(result.steps, other.steps if other else 0))
     data = [_uniform(result.vocab_size, span)]
     if other:
         data.append(
@@ -171,19 +171,32 @@ def memorised_text(result: Overfit, vocabulary: Vocabulary) -> Chart:
     )  # fmt: skip
 
 
-def training_panel(progress: Progress) -> Panel:
+def training_panel(progress: Curves) -> Panel:
     span = (0, progress.steps)
     data = [
-        _uniform(progress.model.config.vocab_size, span),
+        _uniform(progress.plan.config.vocab_size, span),
         level(progress.bigram_loss, span, f"bigram: {progress.bigram_loss:.3f}", "dot"),
         line(np.arange(progress.step), _finite(progress.losses), "training", MODEL, width=1.5),
-        line(progress.val_steps, _finite(progress.val_losses), "validation", UNSEEN)
+        line(progress.val_steps, _finite(progress.val_losses), "validation sample", UNSEEN)
         | {"mode": "lines+markers"},
     ]
-    return Panel(data, titled("step", range=list(span)), titled("loss", rangemode="tozero"))
+    if progress.final_loss is not None and not progress.overflowed:
+        marker = {"color": INK, "symbol": "diamond", "size": 11}
+        end = line([progress.step], [progress.final_loss], "whole split", INK)
+        data.append(end | {"mode": "markers", "marker": marker, "cliponaxis": False})
+    return Panel(data, titled("step", range=list(span)), loss_axis(progress))
 
 
-def training(progress: Progress) -> Chart:
+def loss_axis(*runs: Curves) -> Spec:
+    """From the lowest loss, not from 0, so that close losses look different."""
+    seen = [v for run in runs for v in (*run.losses, *run.val_losses) if math.isfinite(v)]
+    low = min(*seen, *(run.bigram_loss for run in runs))
+    high = max(math.log(runs[0].plan.config.vocab_size), *(run.val_losses[0] for run in runs))
+    high = max(high, *(v for run in runs for v in run.val_losses if math.isfinite(v)))
+    return titled("loss", range=[max(0, low - 0.15), 1.04 * high])
+
+
+def training(progress: Curves) -> Chart:
     step = progress.sample_step
     title = f"What it writes at step {step:,}" if step else "The text it learns from"
     panels = [
@@ -192,8 +205,11 @@ def training(progress: Progress) -> Chart:
     ]
     data, layout = arrange(panels, (5, 3), 0.04, legend=True)
     loss, bigram = progress.val_losses[-1], progress.bigram_loss
-    if progress.final_loss is not None:
+    if progress.overflowed:
+        finding = f"Diverged: the loss became NaN or infinite at step {progress.step:,}"
+    elif progress.final_loss is not None:
         finding = f"After {progress.step:,} steps the validation loss is {progress.final_loss:.3f}"
+        finding = "Diverged. " * progress.diverged + finding
     elif looked := progress.val_steps[-1]:
         finding = f"At step {looked:,} of {progress.steps:,} the validation loss is {loss:.2f}"
     else:
@@ -203,7 +219,10 @@ def training(progress: Progress) -> Chart:
     def numbers() -> dict[str, object]:
         training = dict(enumerate(progress.losses))
         validation = dict(zip(progress.val_steps, progress.val_losses, strict=True))
-        rows = [(i, training.get(i), validation.get(i)) for i in range(progress.step + 1)]
-        return columns("step training_loss validation_loss", rows)
+        whole = {progress.step: progress.final_loss}
+        rows = [
+            (i, training.get(i), validation.get(i), whole.get(i)) for i in range(progress.step + 1)
+        ]
+        return columns("step training_loss validation_loss validation_loss_whole_split", rows)
 
     return Chart("training", finding, data, layout, numbers, (900, 300))

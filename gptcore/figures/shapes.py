@@ -54,8 +54,8 @@ def shapes(trace: Trace, block: int | None = None) -> Chart:
 
     if block is None:
         finding = (
-            f"Ids {trace['ids'].shape} become a stream {trace['sum'].shape} that keeps its shape "
-            f"through every block, then logits {trace['logits'].shape}."
+            f"Ids {trace['ids'].shape} become a stream {trace['tokens'].shape} that keeps its "
+            f"shape through every block, then logits {trace['logits'].shape}."
         )
     else:
         finding = (

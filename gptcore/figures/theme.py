@@ -62,6 +62,11 @@ VERDICT = {
     Verdict.INCONCLUSIVE: (MUTED, PANEL),
     Verdict.RUNNING: (MUTED, PANEL),
 }
+SERIES = (  # runs beside each other, each also with a dash or a symbol of its own
+    MODEL, UNSEEN, _colour("#009e73", "#35c9a0"), _colour("#b5538c", "#e89cc8"),
+    _colour("#4b3bb0", "#a59cff"), _colour("#6b6b00", "#d6d66a"), _colour("#8a3b12", "#e09a78"),
+    OTHER,
+)  # fmt: skip
 MAGNITUDE = [[0, MODEL_FAINT], [0.35, MODEL_SOFT], [1, MODEL]]
 
 _AXIS_STYLE = {

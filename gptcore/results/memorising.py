@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from gptcore.results.verdict import CheckResult, Verdict
 
-Outcome = Literal["running", "memorised", "diverged", "frozen", "stuck", "unfinished"]
+Outcome = Literal["running", "stopped", "memorised", "diverged", "frozen", "stuck", "unfinished"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,7 @@ class Overfit(CheckResult):
     memorised: Scored | None = None  # once the run has ended
     unseen: Scored | None = None  # as of the last of `unseen_steps`
     frozen_share: float = 0.0  # of the trainable weights, those that no update changed
+    stopped: bool = False  # by the viewer, before its last step
 
     @property
     def goal(self) -> float:
@@ -68,7 +69,7 @@ class Overfit(CheckResult):
         if self.passed_at:
             return "memorised"
         if len(losses) < self.steps:
-            return "running"
+            return "stopped" if self.stopped else "running"
         recent = fmean(losses[-max(1, len(losses) // 30) :])
         if recent > min(1.05 * losses[0], 1.5 * min(losses) + 0.5):
             return "diverged"
@@ -81,6 +82,7 @@ class Overfit(CheckResult):
     @property
     def verdict(self) -> Verdict:
         undecided = {"running": Verdict.RUNNING, "unfinished": Verdict.INCONCLUSIVE}
+        undecided["stopped"] = Verdict.INCONCLUSIVE
         if self.outcome == "memorised":
             return Verdict.PASS
         return undecided.get(self.outcome, Verdict.FAIL)
@@ -97,6 +99,7 @@ class Overfit(CheckResult):
         return {
             "running": f"Training: the loss went from {first:.3f} to {now}; "
             f"the goal is {self.goal:.2f}.",
+            "stopped": f"Stopped before its goal of {self.goal:.2f}: from {first:.3f} to {now}.",
             "memorised": f"Memorised by step {self.passed_at}: from {first:.3f} to {now}.",
             "diverged": f"Diverged: from {first:.3f}, the loss climbed to {now}. "
             "The updates are too large.",

@@ -1,8 +1,11 @@
-"""Real training: fresh batches, a recipe tuned for a laptop's CPU, and honest validation."""
+"""Real training: fresh batches, visible settings and honest validation."""
 
-from gptcore.training.run import STEPS, Progress, starting_point, train, train_steps
+from gptcore.recipe import Recipe
+from gptcore.training.plan import Curves, Plan
+from gptcore.training.run import STEPS, Progress, Trainer, starting_point, train
 from gptcore.training.validation import bigram_loss, validation_loss
 
 __all__ = [
-    "STEPS", "Progress", "bigram_loss", "starting_point", "train", "train_steps", "validation_loss",
+    "STEPS", "Curves", "Plan", "Progress", "Recipe", "Trainer",
+    "bigram_loss", "starting_point", "train", "validation_loss",
 ]  # fmt: skip

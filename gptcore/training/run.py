@@ -1,90 +1,151 @@
-"""A training run, from its untrained start to its validation loss."""
+"""A training run, from the untrained model of its seed to its validation loss."""
 
-import copy
 import math
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
-from torch.optim.lr_scheduler import LambdaLR
+from torch import Tensor, nn
 
-from gptcore.config import GPTConfig, require_whole
-from gptcore.corpus import Corpus
+from gptcore.checkpoint import assign_weights, weights_of
+from gptcore.config import GPTConfig
+from gptcore.corpus import Batch, Corpus
 from gptcore.model import GPT, open_mask
+from gptcore.recipe import Recipe
 from gptcore.sampling import Sampler, generate
 from gptcore.seeding import generator
 from gptcore.training.loop import train_on
-from gptcore.training.muon import Muon
+from gptcore.training.optimizers import optimizer_for
+from gptcore.training.plan import Curves, Plan
 from gptcore.training.validation import bigram_loss, running_loss, validation_loss
 
-STEPS = 350
-TOKENS_PER_STEP = 1024
+STEPS = Recipe.steps
+_LOOKS, _CHARACTERS_A_LOOK = 14, 2048
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Progress:
-    steps: int
-    bigram_loss: float
-    model: GPT  # a copy of the weights as of the last of `val_steps`
-    losses: tuple[float, ...] = ()
-    val_steps: tuple[int, ...] = ()
-    val_losses: tuple[float, ...] = ()  # on a fixed sample of the validation split
-    final_loss: float | None = None  # on the whole of it, once training has ended
-    sample: str = ""
-    sample_step: int = 0
+@dataclass(frozen=True, repr=False)
+class Progress(Curves):
+    model: GPT = field(kw_only=True)  # as of the last step
+
+
+class Trainer:
+    """A run that can be put down between any two steps, and picked up to the same result."""
+
+    def __init__(self, plan: Plan, corpus: Corpus, sample_length: int = 0) -> None:
+        self.plan, self.corpus, self.sample_length = plan, corpus, sample_length
+        self.model, self.rng = GPT(plan.config, plan.seed).eval(), generator(plan.seed)
+        if not plan.causal:
+            self.model.mask = open_mask
+        self.optimizer = optimizer_for(plan.recipe, self.model)
+        self.peak_rates = [group["lr"] for group in self.optimizer.param_groups]
+        self.curves = start_of(plan, self.model, corpus)
+
+    def steps(self) -> Iterator[Curves]:
+        """Train to the end, yielding often enough that a caller can stop it promptly."""
+        recipe = self.plan.recipe
+        losses = train_on(self.model, iter(self._batch, None), self.optimizer)
+        yield self.curves
+        while self.curves.step < recipe.steps and self.curves.final_loss is None:
+            for group, peak in zip(self.optimizer.param_groups, self.peak_rates, strict=True):
+                group["lr"] = peak * recipe.share_of_rate(self.curves.step)
+            self._note(self._step(losses))
+            yield self.curves
+        if self.curves.final_loss is None:
+            for loss in running_loss(self.model, self.corpus):  # noqa: B007
+                yield self.curves
+            self.curves = replace(self.curves, final_loss=loss if math.isfinite(loss) else math.nan)
+            yield self.curves
+
+    def _batch(self) -> Batch:
+        recipe, context = self.plan.recipe, self.plan.config.context
+        return self.corpus.draw("train", recipe.batch, context, self.rng, recipe.characters)
+
+    def _step(self, losses: Iterator[float]) -> float:
+        layers = (m for n, m in self.model.named_modules() if n.endswith(("project", "down")))
+        hooks = [m.register_forward_hook(self._drop) for m in layers] if self._dropout else []
+        with torch.autocast("cpu", enabled=self.curves.number_format == "bfloat16"):
+            loss = next(losses)
+        for hook in hooks:
+            hook.remove()
+        return loss
 
     @property
-    def step(self) -> int:
-        return len(self.losses)
+    def _dropout(self) -> float:
+        return self.plan.recipe.dropout
 
-    def __repr__(self) -> str:
-        loss = self.val_losses[-1] if self.final_loss is None else self.final_loss
-        return f"Progress(step {self.step} of {self.steps}, validation loss {loss:.3f})"
+    def _drop(self, layer: nn.Module, inputs: Any, output: Tensor) -> Tensor:
+        """Dropout on what attention and the feed-forward add, drawn from the run's own stream."""
+        kept = torch.rand(output.shape, generator=self.rng) >= self._dropout
+        return output * kept / (1 - self._dropout)
+
+    def _note(self, loss: float) -> None:
+        curves = replace(self.curves, losses=(*self.curves.losses, loss))
+        step, every = curves.step, max(1, curves.steps // _LOOKS)
+        if step % every == 0 or step == curves.steps:
+            loss = validation_loss(self.model, self.corpus, _CHARACTERS_A_LOOK)
+            curves = replace(
+                curves, val_steps=(*curves.val_steps, step), val_losses=(*curves.val_losses, loss)
+            )
+        if not math.isfinite(loss):
+            curves = replace(curves, final_loss=math.nan)
+        elif self.sample_length and (step % (3 * every) == 0 or step in (every, curves.steps)):
+            first, length = self.corpus.split("val")[:1].long(), self.sample_length
+            drawn = generate(self.model, first, length, Sampler(0.8), self.plan.seed)
+            curves = replace(curves, sample=self.corpus.decode(drawn), sample_step=step)
+        self.curves = curves
+
+    def tensors(self) -> dict[str, Tensor]:
+        """The weights and, until the run ends, all that is needed to go on."""
+        if self.curves.final_loss is not None:
+            return weights_of(self.model)
+        states = self.optimizer.state_dict()["state"].items()
+        kept = {f"optimizer {i} {name}": t for i, state in states for name, t in state.items()}
+        return weights_of(self.model) | kept | {"random": self.rng.get_state()}
+
+    def pick_up(self, curves: Curves, tensors: dict[str, Tensor]) -> None:
+        self.curves = curves
+        assign_weights(self.model, tensors)
+        if curves.final_loss is None:
+            self.rng.set_state(tensors["random"])
+            saved = self.optimizer.state_dict()
+            for _, index, name in (key.split() for key in tensors if " " in key):
+                saved["state"].setdefault(int(index), {})[name] = tensors[
+                    f"optimizer {index} {name}"
+                ]
+            self.optimizer.load_state_dict(saved)
+
+    @property
+    def progress(self) -> Progress:
+        return Progress(self.plan, **self.curves.numbers(), model=self.model)
 
 
-def schedule(step: int, steps: int) -> float:
-    """The share of the full learning rate: a short warm-up, a hold, then a line down to 0."""
-    return min((step + 1) / 8, 1.0, (steps - step) / (0.68 * steps))
+def require_trainable(plan: Plan, corpus: Corpus) -> None:
+    context, characters = plan.config.context, plan.recipe.characters
+    generator(plan.seed)
+    corpus.require_context(context)
+    if corpus.vocab_size != plan.config.vocab_size:
+        raise ValueError(
+            f"The text has {corpus.vocab_size} distinct characters "
+            f"but the config's vocab_size is {plan.config.vocab_size}."
+        )
+    if 0 < characters < context + 2:
+        raise ValueError(f"{characters} characters are too few to train a context of {context} on.")
 
 
-def initial_model(config: GPTConfig, seed: int = 0) -> GPT:
-    """The usual untrained weights, with a few columns given over to smooth waves of position.
-
-    From random position rows, "the previous character" must be learned separately at every
-    position. With waves it is one rotation, and training gets there about a fifth sooner.
-    """
-    model = GPT(config, seed)
-    tokens, positions = model.tokens.weight.detach(), model.positions.weight.detach()
-    pairs = max(2, config.d_model // 16) if config.d_model >= 8 else 0
-    angles = torch.arange(config.context)[:, None] * 1.25 * torch.logspace(0, -1.2, pairs)
-    positions.zero_()[:, : 2 * pairs] = (
-        2.5 * tokens.std() * torch.cat((angles.sin(), angles.cos()), 1)
-    )
-    tokens[:, : 2 * pairs] = 0
-    return model.eval()
+def _number_format(recipe: Recipe) -> str:
+    """What this machine does a step's multiplications in. Weights and validation are float32."""
+    has = torch.cpu.get_capabilities()
+    quicker = recipe.precision == "auto" and (has.get("avx512_bf16") or has.get("amx_bf16"))
+    return "bfloat16" if quicker else "float32"
 
 
-def recipe(model: GPT, steps: int) -> Muon:
-    """Muon for the blocks' matrices and AdamW for the rest. Longer runs take smaller steps."""
-    config = model.config
-    pace = min(1.0, (STEPS / steps) ** 0.5)
-    matrices = [p for p in model.blocks.parameters() if p.ndim == 2]
-    # A rate suits the scale of its weights: tied tables start small, like the head.
-    head_rate = 0.016 * min(2.0, 64 / config.d_model)
-    groups: list[tuple[list[Any], float]] = [
-        ([p for p in model.parameters() if p.ndim == 1], 0.02),
-        ([model.head.weight], head_rate),
-    ]
-    if config.tie_weights:
-        groups.append(([model.positions.weight], head_rate))
-    else:
-        groups += [([model.tokens.weight], 0.08), ([model.positions.weight], 0.02)]
-    matrix_rate = 0.065 * min(1.0, (3 / config.n_layers) ** 0.5)
-    muon = {"params": matrices, "lr": matrix_rate * pace, "momentum": 0.83, "weight_decay": 0.025}
-    rest = [{"params": parameters, "lr": rate * pace} for parameters, rate in groups]
-    return Muon([muon, *rest], betas=(0.8, 0.95))
+def start_of(plan: Plan, model: GPT, corpus: Corpus) -> Curves:
+    require_trainable(plan, corpus)
+    loss, opening = validation_loss(model, corpus, _CHARACTERS_A_LOOK), corpus.ids[:300]
+    known = (bigram_loss(corpus), _number_format(plan.recipe))
+    return Curves(plan, *known, (0,), (loss,), sample=corpus.decode(opening))
 
 
 def train(
@@ -95,76 +156,19 @@ def train(
     *,
     causal: bool = True,
     sample_length: int = 0,
+    **recipe: Any,
 ) -> Progress:
-    """Train a new model from scratch; it is the result's `.model`."""
-    run = train_steps(config, corpus, steps, seed, causal=causal, sample_length=sample_length)
-    return deque(run, maxlen=1)[0]
-
-
-def train_steps(
-    config: GPTConfig,
-    corpus: Corpus,
-    steps: int = STEPS,
-    seed: int = 0,
-    *,
-    causal: bool = True,
-    sample_length: int = 0,
-) -> Iterator[Progress]:
-    """The same run, yielding often enough that a caller can stop it promptly."""
-    progress = starting_point(config, corpus, steps, seed)
-    yield progress
-    model, rng, context = copy.deepcopy(progress.model), generator(seed), config.context
-    if not causal:
-        model.mask = open_mask
-    optimizer, windows = recipe(model, steps), max(1, TOKENS_PER_STEP // context)
-    scheduler = LambdaLR(optimizer, lambda step: schedule(step, steps))
-    batches = (corpus.draw("train", windows, context, rng) for _ in range(steps))
-    look_every = max(1, steps // 14)
-
-    for step, loss in enumerate(train_on(model, batches, optimizer), 1):
-        scheduler.step()
-        if not math.isfinite(loss):
-            raise ValueError(f"Training diverged: the loss became NaN or infinite at step {step}.")
-        progress = replace(progress, losses=(*progress.losses, loss))
-        if step % look_every == 0 or step == steps:
-            progress = _looked_at(progress, model, corpus)
-        if sample_length and (step % (3 * look_every) == 0 or step in (look_every, steps)):
-            drawn = []
-            for token in _sample(model, corpus, sample_length, seed):
-                drawn.append(token)
-                yield progress
-            progress = replace(progress, sample=corpus.decode(drawn), sample_step=step)
-        yield progress
-
-    for final_loss in running_loss(model, corpus):  # noqa: B007
-        yield progress
-    yield replace(progress, final_loss=final_loss)
+    """Train `GPT(config, seed)`; it is the result's `.model`. `Recipe` lists the other settings."""
+    trainer = Trainer(
+        Plan(config, Recipe(steps=steps, **recipe), seed, causal), corpus, sample_length
+    )
+    deque(trainer.steps(), maxlen=0)
+    return trainer.progress
 
 
 def starting_point(
-    config: GPTConfig, corpus: Corpus, steps: int = STEPS, seed: int = 0
+    config: GPTConfig, corpus: Corpus, steps: int = STEPS, seed: int = 0, **recipe: Any
 ) -> Progress:
     """Where a run begins: the untrained loss, the bigram loss to beat, and the text to learn."""
-    require_whole("The number of steps", steps, 1)
-    if corpus.vocab_size != config.vocab_size:
-        raise ValueError(
-            f"The text has {corpus.vocab_size} distinct characters "
-            f"but the config's vocab_size is {config.vocab_size}."
-        )
-    model = initial_model(config, seed)
-    loss = validation_loss(model, corpus, TOKENS_PER_STEP // 4)
-    opening = corpus.decode(corpus.ids[:300])
-    return Progress(steps, bigram_loss(corpus), model, (), (0,), (loss,), sample=opening)
-
-
-def _looked_at(progress: Progress, model: GPT, corpus: Corpus) -> Progress:
-    return replace(
-        progress,
-        model=copy.deepcopy(model).eval(),
-        val_steps=(*progress.val_steps, progress.step),
-        val_losses=(*progress.val_losses, validation_loss(model, corpus, 2 * TOKENS_PER_STEP)),
-    )
-
-
-def _sample(model: GPT, corpus: Corpus, length: int, seed: int) -> Iterator[int]:
-    return generate(model, corpus.split("val")[:1].long(), length, Sampler(0.8), seed)
+    plan, model = Plan(config, Recipe(steps=steps, **recipe), seed), GPT(config, seed).eval()
+    return Progress(plan, **start_of(plan, model, corpus).numbers(), model=model)

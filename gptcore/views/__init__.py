@@ -8,10 +8,12 @@ from gptcore.views.attention import AllHeads, ShadedText
 from gptcore.views.causality import EveryEdit, OneEdit
 from gptcore.views.cross_attention import Families, RandomVectors, Translate
 from gptcore.views.debug import FaultGrid, Leak, Mystery, PlantedFault
+from gptcore.views.experiments import Runs, Sharpness, Signals
 from gptcore.views.learning import MemorisedText, Overfit, Training
 from gptcore.views.model_settings import ModelSettings
 from gptcore.views.predictions import Generate, InitialLoss, NextCharacter, StepByStep
 from gptcore.views.shapes import BlockShapes, Shapes, Values
+from gptcore.views.sweep import Sweep
 from gptcore.views.view import View
 from gptcore.views.weights import Weights
 
@@ -20,4 +22,5 @@ __all__ = [
     "InitialLoss", "Leak", "MemorisedText", "ModelSettings", "Mystery", "NextCharacter", "OneEdit",
     "Overfit", "Parameters", "PlantedFault", "RandomVectors", "ShadedText", "Shapes", "StepByStep",
     "Training", "Translate", "Tying", "Values", "View", "Weights",
+    "Runs", "Sharpness", "Signals", "Sweep",
 ]  # fmt: skip

@@ -43,7 +43,7 @@ class Diagram(View):
         if runs and (run := runs[0]):
             overfit = _verdict(run, f"{format_loss(run.losses[-1])} at step {len(run.losses)}")
         facts = (
-            Fact("Loss, trained", against) if model.weights else _verdict(start, against),
+            Fact("Loss, trained", against) if model.is_trained else _verdict(start, against),
             _verdict(leak, f"earlier logits move by {leak.leak:.2g}"),
             overfit,
         )

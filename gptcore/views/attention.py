@@ -47,7 +47,7 @@ class ShadedText(PassageView):
     @property
     def notes(self) -> Sequence[str]:
         noise = "Untrained weights give noise. Choose trained ones under Weights."
-        return [*super().notes, *[noise] * (not self.model.weights)]
+        return [*super().notes, *[noise] * (not self.model.is_trained)]
 
 
 class AllHeads(ShadedText):

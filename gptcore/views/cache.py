@@ -14,11 +14,11 @@ _entries: LRUCache[Hashable, tuple[Any, int]] = LRUCache(BUDGET_BYTES, lambda en
 _lock = threading.Lock()
 
 
-def remembered(key: Hashable, make: Callable[[], T], size: int = 200_000) -> T:
+def remembered(key: Hashable, make: Callable[[], T], size: int | Callable[[T], int] = 200_000) -> T:
     with _lock:
         if key in _entries:
             return _entries[key][0]
     value = make()
     with _lock, suppress(ValueError):  # raised for a value larger than the whole budget
-        _entries[key] = (value, size)
+        _entries[key] = (value, size(value) if callable(size) else size)
     return value

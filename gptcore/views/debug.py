@@ -11,6 +11,7 @@ from gptcore.faults import FAULTS, HEALTHY, Fault
 from gptcore.figures.chart import Chart, Fact
 from gptcore.figures.debugging import CHECKS
 from gptcore.results import Examination
+from gptcore.training import Plan, Recipe
 from gptcore.views.cache import remembered
 from gptcore.views.controls import Menu, Number, Switch
 from gptcore.views.settings import setting
@@ -85,14 +86,17 @@ class Leak(View):
     title, reads, needs = "Why a leak matters", "architecture", 2
 
     def tasks(self) -> Sequence[Task]:
-        return [Train(self.model, LEAK_STEPS, causal) for causal in (True, False)]
+        plan = Plan(self.model.config, Recipe(steps=LEAK_STEPS), self.model.seed)
+        return [
+            Train(self.model, LEAK_STEPS, replace(plan, causal=causal)) for causal in (True, False)
+        ]
 
     def figure(self, *runs: Any) -> Chart:
         return figures.leak_comparison(*runs)
 
     @property
     def caption(self) -> str:
-        return f"{self.model.caption} · then {LEAK_STEPS} training steps"
+        return f"{self.model.caption} · then {LEAK_STEPS} steps of the default recipe"
 
 
 @dataclass(frozen=True)

@@ -5,31 +5,24 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from gptcore.config import GPTConfig
+from gptcore.checkpoint import Origin
+from gptcore.config import GPTConfig, config_from, settings_of
 from gptcore.corpus import Corpus, Vocabulary
 from gptcore.describe import describe
+from gptcore.figures.experiments import in_words
 from gptcore.model import GPT
 from gptcore.text import shortened
 from gptcore.views.cache import remembered
-from gptcore.views.controls import Control, Number, NumberMenu, Slider, Switch, as_text
+from gptcore.views.controls import Control, Menu, Number, NumberMenu, Slider, Switch, as_text
 from gptcore.views.settings import Settings, setting
 from gptcore.views.weights import Weights
 
 UNTRAINED = "untrained"
 MAX_HEADS = 16
-_CONFIG_NAMES = {
-    "width": "d_model",
-    "layers": "n_layers",
-    "context": "context",
-    "heads": "n_heads",
-    "tied": "tie_weights",
-}
-
-
-def settings_of(config: GPTConfig) -> dict[str, Any]:
-    return {name: getattr(config, attribute) for name, attribute in _CONFIG_NAMES.items()}
-
-
+SWITCHES = (
+    "positions", "norm", "norm_kind", "feed_forward", "expansion", "kv_heads", "residuals",
+    "scaling", "biases",
+)  # fmt: skip
 _REFERENCE = settings_of(GPTConfig()) | {"seed": 0}
 
 
@@ -37,7 +30,7 @@ def _start(settings: "ModelSettings", name: str) -> dict[str, Any]:
     """A control starts at the reference model's value, or is locked to the trained weights'."""
     if not (weights := settings.weights):
         return {"default": _REFERENCE[name]}
-    own = settings_of(weights.model.config) | {"seed": weights.seed or 0}
+    own = settings_of(weights.model.config) | {"seed": weights.origin.seed or 0}
     return {"default": own[name], "locked": True}
 
 
@@ -45,6 +38,22 @@ def _heads(settings: "ModelSettings") -> Control:
     divisors = [heads for heads in range(1, MAX_HEADS + 1) if settings.width % heads == 0]
     why = f"width {settings.width} must be divisible by the heads"
     return NumberMenu("Heads", divisors, why, **_start(settings, "heads"))
+
+
+def _kv_heads(settings: "ModelSettings") -> Control:
+    heads = settings.heads
+    divisors = [count for count in range(1, heads + 1) if heads % count == 0]
+    start, why = _start(settings, "kv_heads"), f"they are shared among {heads} heads"
+    start["default"] = start["default"] or heads
+    return NumberMenu("Key/value heads", divisors, why, **start)
+
+
+def _menu(name: str, label: str, **options: str) -> Any:
+    return setting(lambda s: Menu(label, options, **_start(s, name)))
+
+
+def _switch(name: str, label: str) -> Any:
+    return setting(lambda s: Switch(label, **_start(s, name)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,12 +65,31 @@ class ModelSettings(Settings):
     context: int = setting(lambda s: Slider("Context", range(8, 129), **_start(s, "context")))
     heads: int = setting(_heads)
     seed: int = setting(lambda s: Number("Seed", range(2**31), **_start(s, "seed")))
-    tied: bool = setting(lambda s: Switch("Tie weights", **_start(s, "tied")))
+    tied: bool = _switch("tied", "Tie weights")
+    positions: str = _menu(
+        "positions", "Positions",
+        learned="Learned", sinusoidal="Sinusoidal", rotary="Rotary", none="None",
+    )  # fmt: skip
+    norm: str = _menu("norm", "Norm", pre="Pre-norm", post="Post-norm", none="None")
+    norm_kind: str = _menu("norm_kind", "Kind of norm", layer="Layer", rms="RMS")
+    feed_forward: str = _menu("feed_forward", "Feed-forward", gelu="GELU", gated="Gated")
+    expansion: int = setting(
+        lambda s: Slider("Feed-forward × width", range(1, 9), **_start(s, "expansion"))
+    )
+    kv_heads: int = setting(_kv_heads)
+    residuals: bool = _switch("residuals", "Residuals")
+    scaling: bool = _switch("scaling", "Scale scores by 1/√(head size)")
+    biases: bool = _switch("biases", "Biases")
+    folded = {"Take the model apart": SWITCHES}
+
+    @classmethod
+    def of(cls, config: GPTConfig, seed: int = 0, **given: Any) -> "ModelSettings":
+        given |= settings_of(config) | {"kv_heads": config.kv_heads}
+        return cls(seed=seed, **given)
 
     @cached_property
     def config(self) -> GPTConfig:
-        sizes = {attribute: getattr(self, name) for name, attribute in _CONFIG_NAMES.items()}
-        return GPTConfig(len(self.vocabulary), **sizes)
+        return config_from(self.by_name(), len(self.vocabulary))
 
     @property
     def n_parameters(self) -> int:
@@ -111,21 +139,41 @@ class ModelSettings(Settings):
         return replace(self, weights=None)
 
     @property
+    def origin(self) -> Origin:
+        return self.weights.origin if self.weights else Origin(0, self.seed)
+
+    @property
+    def is_trained(self) -> bool:
+        return self.origin.steps != 0
+
+    @property
     def weights_label(self) -> str:
         return self.weights.label if self.weights else "Untrained"
+
+    @property
+    def text_label(self) -> str:
+        return shortened(self.text.name, 40)
+
+    @property
+    def changed_parts(self) -> list[str]:
+        now = settings_of(self.config)
+        return [in_words(name, now[name]) for name in SWITCHES if now[name] != _REFERENCE[name]]
 
     @property
     def caption(self) -> str:
         return " · ".join((
             self.weights_label,
             f"width {self.width}, layers {self.layers}, heads {self.heads}, "
-            f"context {self.context}, {'tied' if self.tied else 'untied'}",
-            "seed unknown" if self.weights and self.weights.seed is None else f"seed {self.seed}",
-            shortened(self.text.name, 40),
+            f"context {self.context}, {'tied' if self.tied else 'untied'}"
+            + "".join(f", {words}" for words in self.changed_parts),
+            "seed unknown" if self.origin.seed is None else f"seed {self.seed}",
+            self.text_label,
         ))  # fmt: skip
 
     @property
     def notes(self) -> Sequence[str]:
+        if self.positions == "rotary" and self.width == self.heads:
+            return ["Rotary positions turn pairs of numbers, so heads of size 1 get no positions."]
         if not (left_out := len(self.corpus) - len(self.text)):
             return []
         detail = f"{left_out:,} characters that they do not know are left out"
@@ -136,24 +184,33 @@ class ModelSettings(Settings):
     def differences(self, now: "ModelSettings") -> list[str]:
         pairs = zip(self.controls(), now.controls(), strict=True)
         values = [(name, as_text(a), as_text(b)) for (name, _, a), (_, _, b) in pairs]
+        if not (self.config.n_kv_heads or now.config.n_kv_heads):
+            values = [value for value in values if value[0] != "kv_heads"]
         values.append(("weights", self.weights_label, now.weights_label))
-        return [f"{name} {was} (now {value})" for name, was, value in values if was != value]
+        values.append(("text", self.corpus.name, now.corpus.name))
+        return [
+            f"{name.replace('_', ' ')} {was} (now {value})"
+            for name, was, value in values
+            if was != value
+        ]
 
     def link(self) -> dict[str, str]:
         chosen = {"weights": self.weights.name} if self.weights else {}
-        return super().link() | chosen | ({"corpus": "own"} if self.has_own_text else {})
+        return super().link() | chosen | ({"corpus": self.corpus.link} if self.has_own_text else {})
 
     def arguments(self) -> list[str]:
         encoding = f", encoding={self.corpus.encoding!r}" * bool(self.corpus.encoding)
         corpus = [f"corpus=Corpus.from_file({self.corpus.name!r}{encoding})"] * self.has_own_text
         weights = [f"weights={self.weights.code}"] if self.weights else []
-        return [*corpus, *weights, *super().arguments()]
+        changed = self.link()
+        usual = tuple(f"{name}=" for name in SWITCHES if name not in changed)
+        return [*corpus, *weights, *(a for a in super().arguments() if not a.startswith(usual))]
 
 
 def require_offered(config: GPTConfig) -> None:
     """The controls must be able to show any model that the dashboard opens."""
     try:
-        ModelSettings(**settings_of(config))
+        ModelSettings.of(config)
     except ValueError as error:
         raise ValueError(
             f"The dashboard cannot show this model: {error} "

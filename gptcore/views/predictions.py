@@ -56,7 +56,7 @@ class InitialLoss(View):
     def figure(self, *runs: Any) -> Chart:
         batch = self.model.text.batch("train", 4, self.model.context, seed=0)
         result = checks.initial_loss(self.model.gpt, *batch)
-        return figures.initial_loss(result, trained=self.model.weights is not None)
+        return figures.initial_loss(result, trained=self.model.is_trained)
 
 
 def _prompt(view: View) -> Lines:

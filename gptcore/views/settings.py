@@ -3,9 +3,9 @@
 A setting is a dataclass field made by `setting`. Its name is its name in a link.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import Field, dataclass, field, fields
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from gptcore.views.controls import Control, as_text
 
@@ -18,6 +18,8 @@ def setting(control: Control | Callable[[Any], Control]) -> Any:
 
 @dataclass(frozen=True)
 class Settings:
+    folded: ClassVar[Mapping[str, Sequence[str]]] = {}  # controls behind a button, by its label
+
     def __post_init__(self) -> None:
         for name, control, value in self.controls():
             fitted, problem = control.default, ""
@@ -36,6 +38,9 @@ class Settings:
         for each in fields(self):
             if each.metadata:
                 yield each.name, self._control(each), getattr(self, each.name)
+
+    def by_name(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.metadata}
 
     @classmethod
     def from_link(cls, link: Mapping[str, str], **given: Any) -> tuple[Self, list[str]]:

@@ -54,6 +54,11 @@ class BlockShapes(Shapes):
         return figures.shapes(self.shapes, self.block)
 
 
+def _stage(view: Shapes) -> Menu:
+    names = {stage.name: stage.name for stage in view.shapes.stages}
+    return Menu("Stage", names, default=names.get("sum", "tokens"))
+
+
 def _index(view: "Values", label: str, axis: str, values: range) -> Slider:
     """Picks one sheet along an axis, where the stage has that axis and more than one sheet."""
     axes = view.shapes[view.stage].axes
@@ -63,9 +68,7 @@ def _index(view: "Values", label: str, axis: str, values: range) -> Slider:
 
 @dataclass(frozen=True)
 class Values(Shapes):
-    stage: str = setting(
-        lambda s: Menu("Stage", {x.name: x.name for x in s.shapes.stages}, default="sum")
-    )
+    stage: str = setting(_stage)
     sequence: int = setting(lambda s: _index(s, "Sequence", "B", range(s.batch)))
     head: int = setting(lambda s: _index(s, "Head", "H", range(1, s.model.heads + 1)))
     title = "Values"

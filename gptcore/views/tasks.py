@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Generator
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import torch
@@ -11,12 +11,15 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from gptcore import checks, faults, training
+from gptcore.corpus import Corpus
 from gptcore.describe import activations
 from gptcore.model import open_mask
 from gptcore.results import NO_FAULT
 from gptcore.sampling import Sampler, generate, require_prompt
-from gptcore.training.run import TOKENS_PER_STEP
+from gptcore.training.plan import step_seconds
+from gptcore.training.run import require_trainable
 from gptcore.views.model_settings import ModelSettings
+from gptcore.workers.queue import Urgency
 
 SAMPLE_LENGTH = 160
 _ACTIVATIONS_KEPT = 50_000_000
@@ -26,10 +29,12 @@ _ACTIVATIONS_KEPT = 50_000_000
 class Task(ABC):
     model: ModelSettings
     total: int
+    attempt: str = field(default="", kw_only=True)  # to do it again, though it has been done
     unit: ClassVar[str] = "steps"
+    keeps_its_place: ClassVar[bool] = False
 
     @abstractmethod
-    def steps(self) -> Iterator[Any]:
+    def steps(self) -> Generator[Any, None, None]:
         """Do the work, yielding the result so far."""
 
     def done(self, result: Any) -> int:
@@ -39,6 +44,36 @@ class Task(ABC):
     def windows(self) -> int:
         """How many it trains on in a step; 0 if it does not train."""
         return 0
+
+    @property
+    def seconds(self) -> float:
+        return (
+            self.total
+            * step_seconds(self.model.config, max(1, self.windows))
+            / (1 if self.windows else 4)
+        )
+
+    @property
+    def held_bytes(self) -> int:
+        """The weights, a copy, the gradients and two running averages."""
+        return 20 * self.model.n_parameters + self.model.corpus.ids.nbytes
+
+    @property
+    def kept_bytes(self) -> int:
+        """It refers to the viewer's own text and weights, and so keeps them in memory."""
+        model = self.model
+        text = model.corpus.ids.nbytes * model.has_own_text
+        return 300_000 + text + 4 * model.n_parameters * bool(model.weights)
+
+    def urgency(self, served: float) -> Urgency:
+        """A small run's first second is short work: an overfit's verdict usually comes in it."""
+        if served < (10 if not self.windows else 1 if self.seconds < 20 else 0):
+            return Urgency.SHORT
+        return Urgency.SINGLE if served < 30 else Urgency.LONG
+
+    def halted(self, result: Any) -> Any:
+        """The result so far, as it should read once someone has stopped the work."""
+        return result
 
     def result(self) -> Any:
         return deque(self.steps(), maxlen=1)[0]
@@ -73,28 +108,42 @@ class Memorise(Task):
     def windows(self) -> int:
         return self.batch
 
-    def steps(self) -> Iterator[checks.Overfit]:
+    def halted(self, result: checks.Overfit) -> checks.Overfit:
+        return replace(result, stopped=True)
+
+    def steps(self) -> Generator[checks.Overfit, None, None]:
         model, fault = self.model, faults.FAULTS[self.fault]
         gpt = fault.plant(model.config, model.seed)
         if model.weights:
             gpt.load_state_dict(model.gpt.state_dict())
         if activations(model.config, self.batch) > _ACTIVATIONS_KEPT:
             gpt.blocks = nn.ModuleList(map(_Recomputed, gpt.blocks))
-        return faults.overfit_run(gpt, model.text, self.batch, self.lr, self.total, fault.procedure)
+        yield from faults.overfit_run(
+            gpt, model.text, self.batch, self.lr, self.total, fault.procedure
+        )
 
 
 @dataclass(frozen=True)
 class Train(Task):
-    causal: bool = True
+    plan: training.Plan
+
+    @classmethod
+    def of(cls, plan: training.Plan, corpus: Corpus) -> "Train":
+        return cls(ModelSettings.of(plan.config, plan.seed, corpus=corpus), plan.recipe.steps, plan)
+
+    def __post_init__(self) -> None:
+        require_trainable(self.plan, self.model.corpus)
 
     @property
     def windows(self) -> int:
-        return TOKENS_PER_STEP // self.model.context
+        return self.plan.recipe.batch
 
-    def steps(self) -> Iterator[training.Progress]:
-        model = self.model
-        arguments = (model.config, model.text, self.total, model.seed)
-        return training.train_steps(*arguments, causal=self.causal, sample_length=SAMPLE_LENGTH)
+    @property
+    def seconds(self) -> float:
+        return self.plan.seconds
+
+    def steps(self) -> Generator[training.Curves, None, None]:
+        yield from training.Trainer(self.plan, self.model.corpus, SAMPLE_LENGTH).steps()
 
 
 @dataclass(frozen=True)
@@ -108,7 +157,7 @@ class Write(Task):
         self.model.vocabulary.encode(self.prompt)  # refuses unknown characters now, not in a queue
         require_prompt(self.prompt)
 
-    def steps(self) -> Iterator[tuple[int, ...]]:
+    def steps(self) -> Generator[tuple[int, ...], None, None]:
         drawn: tuple[int, ...] = ()
         ids = self.model.vocabulary.encode(self.prompt)
         for token in generate(self.model.gpt, ids, self.total, self.sampler, self.seed):
@@ -124,9 +173,9 @@ class EditEverywhere(Task):
     causal: bool
     unit = "edits"
 
-    def steps(self) -> Iterator[checks.Influence]:
+    def steps(self) -> Generator[checks.Influence, None, None]:
         gpt = self.model.gpt if self.causal else self.model.gpt.with_mask(open_mask)
-        return checks.influence_steps(gpt, torch.tensor(self.ids))
+        yield from checks.influence_steps(gpt, torch.tensor(self.ids))
 
     def done(self, result: checks.Influence) -> int:
         return len(result.changes)

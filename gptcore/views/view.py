@@ -40,8 +40,10 @@ class View(Settings, ABC):
 
     def chart(self) -> Chart:
         """The finished figure."""
-        chart = self.figure(*(task.result() for task in self.tasks()))
-        return replace(chart, footer=self.footer)
+        return replace(self.figure(*self.results()), footer=self.footer)
+
+    def results(self) -> Sequence[Any]:
+        return [task.result() for task in self.tasks()]
 
     def picked(self, point: Mapping[str, Any]) -> Mapping[str, object]:
         """The settings that a click on the figure changes."""
@@ -55,11 +57,18 @@ class View(Settings, ABC):
     def notes(self) -> Sequence[str]:
         return self.model.notes if self.reads == "weights" else []
 
+    def pinning(self) -> Mapping[str, object]:
+        """The settings that remember, beside the pinned model, how this view was set."""
+        return {}
+
+    def differences(self, pinned: ModelSettings) -> list[str]:
+        return pinned.differences(self.model)
+
     @property
     def comparison(self) -> str:
         if not self.pinned:
             return ""
-        named = ", ".join(self.pinned.differences(self.model))
+        named = ", ".join(self.differences(self.pinned))
         return f"Pinned: {named or 'the same settings; change one to compare'}"
 
     @property

@@ -6,7 +6,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from gptcore import pretrained
-from gptcore.checkpoint import load_model
+from gptcore.checkpoint import Origin, read_model
 from gptcore.corpus import Vocabulary
 from gptcore.model import GPT
 from gptcore.text import shortened
@@ -21,7 +21,7 @@ class Weights:
     label: str = "Trained"
     name: str = "file"  # in a link
     code: str = 'views.Weights.from_file("model.safetensors")'  # makes them in a notebook
-    seed: int | None = None  # a model file does not record it
+    origin: Origin = Origin()
     key: str = field(default_factory=lambda: uuid4().hex)  # equal only for equal numbers
 
     @staticmethod
@@ -29,14 +29,18 @@ class Weights:
     def shipped(stage: str) -> "Weights":
         model, vocabulary = pretrained.load_stage(stage)
         label = f"Trained {pretrained.STAGES[stage]:,} steps"
+        origin = Origin(pretrained.STAGES[stage], pretrained.SEED)
         code = f"views.Weights.shipped({stage!r})"
-        return Weights(model, vocabulary, label, stage, code, pretrained.SEED, stage)
+        return Weights(model, vocabulary, label, stage, code, origin, stage)
 
     @classmethod
     def from_file(cls, path: str | Path) -> "Weights":
-        return cls.of_file(Path(path).name, *load_model(path))
+        return cls.of_file(Path(path).name, *read_model(path))
 
     @classmethod
-    def of_file(cls, name: str, model: GPT, vocabulary: Vocabulary) -> "Weights":
+    def of_file(cls, name: str, model: GPT, vocabulary: Vocabulary, origin: Origin) -> "Weights":
         code = f"views.Weights.from_file({name!r})"
-        return cls(model, vocabulary, f"File {shortened(name, 40)}", code=code)
+        steps = {None: "", 0: ", untrained"}.get(origin.steps, f", step {origin.steps or 0:,}")
+        return cls(
+            model, vocabulary, f"File {shortened(name, 40)}{steps}", code=code, origin=origin
+        )

@@ -8,12 +8,12 @@ from contextlib import contextmanager
 import streamlit as st
 
 from gptcore import Corpus, checkpoint
+from gptcore.library import Library
 from gptcore.text import MAX_TEXT_BYTES
-from gptcore.views import ModelSettings, Weights
+from gptcore.views import ModelSettings
 from gptcore.views.model_settings import require_offered
 from pages.ui import link, viewer, workspace
 from pages.ui.streamlit_internals import release_uploads
-from pages.ui.workspace import Workspace
 
 ENCODINGS = {
     None: "UTF-8, or UTF-16 with a BOM",
@@ -54,8 +54,9 @@ def _finish(**changes: str | None) -> None:
 
 @st.dialog("Files", width="medium", on_dismiss=release_uploads)
 def dialog(query: Mapping[str, str]) -> None:
-    own, _ = workspace.enter(*viewer.identify_session())
-    current, _ = link.read_model(query, link.read_corpus(query, own), own)
+    """`query` is the link of the model on screen."""
+    own = Library(workspace.enter(*viewer.identify_session())[0].store)
+    current, *_ = link.read_model(query, own)
     upload, paste, model = st.tabs(["Upload a text", "Paste a text", "Save or open a model"])
     with upload, _explaining_errors():
         file = st.file_uploader("A plain text file", max_upload_size=MAX_TEXT_BYTES >> 20)
@@ -73,15 +74,18 @@ def dialog(query: Mapping[str, str]) -> None:
         if st.button("Use this text", type="primary"):
             _use_text(Corpus.from_bytes(pasted.encode(), "pasted.txt"), current, own)
     with model, _explaining_errors():
+        st.text(current.caption)
         st.download_button(
             "Save the current model",
-            lambda: checkpoint.model_to_bytes(current.gpt, current.vocabulary),
-            "model.safetensors",
+            lambda: checkpoint.model_to_bytes(current.gpt, current.vocabulary, current.origin),
+            "model.safetensors" if current.is_trained else "untrained.safetensors",
             on_click="ignore",
         )
         if file := st.file_uploader("Open a model saved by Transformer Lab"):
             _use_model(file.name, file.getvalue(), own)
-    st.caption("What you load stays in this server's memory, and only your browser can see it.")
+    st.caption(
+        "What you load is kept on this server, for this browser alone. Experiments, Runs lists it."
+    )
 
 
 def _excerpt(corpus: Corpus) -> str:
@@ -92,15 +96,13 @@ def _excerpt(corpus: Corpus) -> str:
     return f"{summary}\n\n{'…' * bool(start)}{corpus.decode(corpus.ids[start : start + 200])}"
 
 
-def _use_text(corpus: Corpus, current: ModelSettings, own: Workspace) -> None:
+def _use_text(corpus: Corpus, current: ModelSettings, own: Library) -> None:
     corpus.require_context(current.context)
-    workspace.make_room(corpus.ids.nbytes)
-    own.text = corpus
-    _finish(corpus="own", weights=None, text=None, prompt=None, replacement=None)
+    fits = current.weights and current.vocabulary == corpus.vocabulary  # it is their own text
+    weights = current.link()["weights"] if fits else None
+    _finish(corpus=own.add_text(corpus), weights=weights, text=None, prompt=None, replacement=None)
 
 
-def _use_model(name: str, data: bytes, own: Workspace) -> None:
-    model, vocabulary = checkpoint.model_from_bytes(data, accept=require_offered)
-    workspace.make_room(len(data))
-    own.upload = Weights.of_file(name, model, vocabulary)
-    _finish(weights="file")
+def _use_model(name: str, data: bytes, own: Library) -> None:
+    checkpoint.model_from_bytes(data, accept=require_offered)
+    _finish(weights=own.add_file(name, data))

@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from gptcore import Corpus
+from gptcore import pretrained
+from gptcore.library import Library
+from gptcore.store import Item
 from gptcore.text import shortened
-from gptcore.views import ModelSettings, View
+from gptcore.views import ModelSettings, View, Weights
 from gptcore.views.controls import Menu, Switch, as_text
-from gptcore.views.model_settings import UNTRAINED
+from gptcore.views.model_settings import SWITCHES, UNTRAINED
 from gptcore.views.settings import Settings, setting
 from pages.ui.page import Page
-from pages.ui.workspace import PRIVATE_WEIGHTS, Workspace
 
 _PIN_ORDER = ("width", "layers", "heads", "context", "tied", "seed", "weights")
-# These follow the viewer from page to page; every other setting belongs to one page.
-SHARED = (*_PIN_ORDER, "corpus", "pin", "present", "settings", "text", "window")
+_LOST = "stays with the browser that made it, unless it was deleted"
 
 
 @dataclass(frozen=True)
@@ -43,53 +43,72 @@ class Link:
         return chosen | self.model.link() | pin | self.view.link() | self.display.link()
 
 
-def read(page: Page, query: Mapping[str, str], workspace: Workspace) -> Link:
-    losses, corpus = [], read_corpus(query, workspace)
-    if query.get("corpus", "shakespeare") != "shakespeare" and corpus is not workspace.text:
-        losses.append("A text stays with the viewer who loaded it, so this is Tiny Shakespeare.")
-
-    model, corrections = read_model(query, corpus, workspace)
-    if query.get("weights") in PRIVATE_WEIGHTS and not model.weights:
-        losses.append("A run or file stays with the viewer who made it, so this is untrained.")
+def read(page: Page, query: Mapping[str, str], library: Library) -> Link:
+    model, corrections, losses = read_model(query, library)
     pinned = None
     if pin := query.get("pin"):
-        parts = dict(zip(_PIN_ORDER, pin.split("_"), strict=False))
-        pinned, problems = read_model(parts, corpus, workspace)
-        if pin.count("_") != len(_PIN_ORDER) - 1:
+        first, *rest = pin.split("~")
+        parts = {"corpus": model.corpus.link} | dict(
+            zip(_PIN_ORDER, first.split("_"), strict=False)
+        )
+        pinned, problems, lost = read_model(
+            parts | dict(r.partition(".")[::2] for r in rest), library
+        )
+        if first.count("_") != len(_PIN_ORDER) - 1:
             problems = [f"A pin lists {', '.join(_PIN_ORDER)}; “{shortened(pin)}” does not."]
-        if parts.get("weights") in PRIVATE_WEIGHTS and not pinned.weights:
-            losses.append("A pinned run or file stays with the viewer who pinned it.")
-            pinned = None
-        elif problems:
-            corrections.append(f"The pin is left out. {problems[0].split(' Using ')[0]}")
-            pinned = None
+        losses += [f"What was pinned {_LOST}."] * bool(lost)
+        corrections += [f"The pin is left out. {p.split(' Using ')[0]}" for p in problems[:1]]
+        pinned = None if lost or problems else pinned
 
     views = Menu("the view", dict.fromkeys(page.views, ""), default=next(iter(page.views)))
     view_name, more = views.fit(query.get("view", views.default))
     kind = page.views[view_name]
-    subject = page.model_for(kind, model, workspace) if page.model_for else model
+    subject = page.model_for(kind, model, query, library)
     view, on_view = kind.from_link(query, model=subject, pinned=pinned)
     display, on_display = Display.from_link(query)
     corrections += more + on_view + on_display
     return Link(model, pinned, display, view_name, view, corrections, losses)
 
 
-def read_corpus(query: Mapping[str, str], workspace: Workspace) -> Corpus:
-    own = workspace.text if query.get("corpus") == "own" else None
-    return own or Corpus.tiny_shakespeare()
-
-
 def read_model(
-    query: Mapping[str, str], corpus: Corpus, workspace: Workspace
-) -> tuple[ModelSettings, list[str]]:
-    offered = workspace.weights()
-    names = Menu("Weights", dict.fromkeys((UNTRAINED, *offered), ""), default=UNTRAINED)
-    asked = query.get("weights", UNTRAINED)
-    name, notes = (asked, []) if asked in PRIVATE_WEIGHTS else names.fit(asked)
-    model, more = ModelSettings.from_link(query, corpus=corpus, weights=offered.get(name))
-    return model, notes + more
+    query: Mapping[str, str], library: Library
+) -> tuple[ModelSettings, list[str], list[str]]:
+    """The model, notes on values that do not fit, and notes on what this viewer does not have."""
+    notes, losses = [], []
+    text, name = query.get("corpus", "shakespeare"), query.get("weights", UNTRAINED)
+    if text == "own" and (texts := library.of_kind("text")):
+        text = texts[0].id
+        notes.append(
+            f"This link asks for the viewer's own text, so it shows yours: {texts[0].name}."
+        )
+    if (corpus := library.corpus(text)).link != text:
+        losses.append(f"A text {_LOST}. This is Tiny Shakespeare.")
+
+    weights = None
+    if name.startswith(("run-", "file", "mine", "kept")):
+        newest: dict[str, list[Item]] = {
+            "mine": library.single_runs,
+            "file": library.of_kind("file"),
+        }
+        item = next(iter(newest.get(name, ())), library.items.get(name))
+        if item and library.has_weights(item):
+            weights = library.weights(item)
+        else:
+            lacking = f"{item.name} has no weights to show" if item else f"A run or file {_LOST}"
+            losses.append(f"{lacking}. This model is untrained.")
+    else:
+        stages = Menu(
+            "Weights", dict.fromkeys((UNTRAINED, *pretrained.STAGES), ""), default=UNTRAINED
+        )
+        name, more = stages.fit(name)
+        weights, notes = None if name == UNTRAINED else Weights.shipped(name), notes + more
+    model, more = ModelSettings.from_link(query, corpus=corpus, weights=weights)
+    return model, notes + more, losses
 
 
 def pin_of(model: ModelSettings) -> str:
+    """Seven values, then `~name.value` for the text and for each switch that is not as usual."""
     sizes = (as_text(getattr(model, name)) for name in _PIN_ORDER[:-1])
-    return "_".join((*sizes, model.weights.name if model.weights else UNTRAINED))
+    first = "_".join((*sizes, model.weights.name if model.weights else UNTRAINED))
+    named = {n: v for n, v in model.link().items() if n in SWITCHES} | {"corpus": model.corpus.link}
+    return "~".join((first, *(f"{name}.{value}" for name, value in named.items())))

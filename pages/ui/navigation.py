@@ -9,7 +9,7 @@ from functools import partial
 import streamlit as st
 
 from gptcore.assets import ASSETS
-from pages import NAMES, TITLES
+from pages import NAMES, SHARED, TITLES
 from pages.ui import lanes, lesson, streamlit_internals, viewer
 
 # Inline code is sent again on every rerun, so this only fetches the real script.
@@ -35,6 +35,8 @@ def show_current_page() -> None:
         "place": "card",
         "page": page.title,  # so that the card hears of a page change
         "titles": TITLES,
+        "shared": SHARED,
+        "opened": st.session_state.setdefault("opened", st.query_params.to_dict()),
         "tab": viewer.identify_session()[1],
         "changes": st.session_state.get("changes"),
     }

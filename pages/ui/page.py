@@ -5,27 +5,43 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-from gptcore.jobs import Ticket
+from gptcore.library import Library
 from gptcore.views import ModelSettings, View
+from gptcore.workers.queue import Status
+from pages.ui.runs import Kept
 from pages.ui.widgets import Changes, Widget
 from pages.ui.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Asked:
+    view: View
+    query: Mapping[str, str]
+    library: Library
+    workspace: Workspace
 
 
 @dataclass(frozen=True)
 class Additions:
     instead: View | None = None  # to draw in place of the view that the controls describe
     widgets: Sequence[Widget] = ()
-    actions: Mapping[str, Callable[[], Changes | None]] = field(default_factory=dict)
+    below: Sequence[Widget] = ()  # under the figure, where they take none of its room
+    actions: Mapping[str, Callable[..., Changes | None]] = field(default_factory=dict)
     notes: Sequence[str] = ()
-    table: str = ""  # HTML of our own, for under the figure
-    tickets: Sequence[Ticket[Any]] = ()  # for the tasks of `instead`, if the page holds them itself
+    caption: str = ""  # added to the view's, in exports too
+    link: Mapping[str, str] = field(default_factory=dict)
+    subject: ModelSettings | None = None  # what Pin and Save take, if not the view's model
+    kept: Kept | None = None  # these runs stand in for the view's tasks
+    results: Callable[[Sequence[Status]], Sequence[Any]] | None = None  # if not one for each task
 
 
 @dataclass(frozen=True)
 class Page:
     views: Mapping[str, type[View]]  # by their names in a link
-    additions: Callable[[View, Workspace], Additions] = lambda view, workspace: Additions()
-    model_for: Callable[[type[View], ModelSettings, Workspace], ModelSettings] | None = None
+    additions: Callable[[Asked], Additions] = lambda asked: Additions()
+    model_for: Callable[[type[View], ModelSettings, Mapping[str, str], Library], ModelSettings] = (
+        lambda kind, model, query, library: model
+    )
     keeps_running: bool = False  # while the tab shows another page
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import streamlit as st
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
@@ -61,16 +62,15 @@ async def _screen(request: Request, card: "Card") -> Response:
 
 
 async def _export(request: Request, card: "Card") -> Response:
-    if (kind := request.path_params["kind"]) not in ("png", "svg", "csv", "safetensors"):
-        raise HTTPException(404)
+    kind = request.path_params["kind"]
     name, contents = await _lane(card).run(lambda: card.export(kind), request)
     return Response(contents, 200, _FRESH | {"X-Lab-File": name}, "application/octet-stream")
 
 
 async def _act(request: Request, card: "Card") -> Response:
     asked = await request.json()
-    action, point = asked.get("action", ""), asked.get("point")
-    return JSONResponse(await lanes.quick.run(lambda: card.act(action, point), request))
+    # Not in a lane: Stop waits for a worker to write its run.
+    return JSONResponse(await run_in_threadpool(card.act, *asked))
 
 
 async def _presence(request: Request) -> Response:

@@ -1,46 +1,105 @@
-"""Views' tasks in the queue: start them, follow them, and say how they are going."""
+"""Views' tasks and viewers' runs in the queue: following them, and saying how they are going."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+import secrets
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from gptcore.describe import activations
-from gptcore.jobs import JobQueue, Lane, Request, Status, Ticket
+from gptcore.library import Library
+from gptcore.store import Item
 from gptcore.views.tasks import Task
-from pages.ui import lanes
+from gptcore.workers.queue import Queue, Status, Ticket
 from pages.ui.workspace import Tab, Workspace
 
-queue = JobQueue(give_way=lanes.let_figures_pass)
-_LARGE_STEP = 2 * 10**9  # about a tenth of a second
+queue = Queue()
 
 
-def submit(task: Task, workspace: Workspace, keep_alive: Callable[[], bool] | None) -> Ticket[Any]:
-    model, parameters = task.model, task.model.n_parameters
-    lane: Lane = "inference"
-    if task.windows:
-        # Many heads on a long context are slow with few parameters, so activations count too.
-        cost = task.windows * (model.context * parameters + 80 * activations(model.config, 1))
-        lane = "large" if cost > _LARGE_STEP or parameters > 2 * 10**6 else "small"
-    # At work: the weights, a copy, the gradients and two running averages. Afterwards: a model,
-    # and the private text that the task refers to.
-    result = 500_000 + 4 * parameters + model.corpus.ids.nbytes * model.has_own_text
-    request = Request(task, task.steps, lane, 20 * parameters, result)
-    return queue.submit(request, id(workspace), keep_alive)
+class Followed:
+    """A view's own tasks. They replace the page's last ones in this tab, whose runs may end."""
 
+    def __init__(
+        self, tasks: Sequence[Task], page: str, owner: Workspace, tab: Tab, lasts: bool
+    ) -> None:
+        self.tasks, self._owner = tasks, owner
+        self._keep_alive = tab.is_present if lasts else None
+        self._held = tab.tickets.setdefault(page, {})
+        if list(self._held) != list(dict.fromkeys(tasks)):
+            self._start("")
 
-def follow(
-    tasks: Sequence[Task], page: str, workspace: Workspace, tab: Tab, keeps_running: bool
-) -> list[Ticket[Any]]:
-    """This tab's tickets for the tasks. They replace the page's last ones, whose runs may end."""
-    held = tab.tickets.get(page, {})
-    if list(held) != list(dict.fromkeys(tasks)):
-        for ticket in held.values():
+    def _start(self, attempt: str) -> None:
+        self.stop()
+        self._held.clear()
+        for task in dict.fromkeys(self.tasks):
+            work = replace(task, attempt=attempt)
+            self._held[task] = queue.submit(work, self._owner, self._keep_alive)
+
+    def statuses(self) -> list[Status]:
+        held = dict(self._held)  # a newer request may have replaced them
+        return [held[t].status() if t in held else Status("waiting") for t in self.tasks]
+
+    def stop(self) -> None:
+        for ticket in self._held.values():
             ticket.stop()
-        keep_alive = tab.is_present if keeps_running else None
-        held = tab.tickets[page] = {
-            t: submit(t, workspace, keep_alive) for t in dict.fromkeys(tasks)
-        }
-    return [held[task] for task in tasks]
+
+    def resume(self) -> None:
+        for ticket in self._held.values():
+            ticket.resume()
+
+    def again(self) -> None:
+        self._start(secrets.token_hex(8))
+
+
+class Kept:
+    """Runs in the store. They go on with nobody watching, and after a restart."""
+
+    def __init__(self, runs: Sequence[Item], library: Library, owner: Workspace) -> None:
+        self.runs, self._library, self._owner = runs, library, owner
+        self.tasks = [library.plan(run).recipe for run in runs]
+
+    def _ticket(self, run: Item) -> Ticket:
+        if run.id not in self._owner.runs:
+            self._owner.runs[run.id] = queue.submit(
+                self._library.task(run), self._owner, lambda: True
+            )
+        return self._owner.runs[run.id]
+
+    def statuses(self) -> list[Status]:
+        return [self._status(run) for run in self.runs]
+
+    def _status(self, run: Item) -> Status:
+        if run.state != "running":
+            return Status("done" if run.state == "done" else "stopped", self._library.curves(run))
+        status = self._ticket(run).status()
+        return status if status.latest else replace(status, latest=self._library.curves(run))
+
+    def stop(self) -> None:
+        """Returns once the workers have written the last step, so that it is the one shown."""
+        stopping = [(run, self._ticket(run)) for run in self.runs if run.state == "running"]
+        for _, ticket in stopping:
+            ticket.stop()
+        deadline = time.monotonic() + 30
+        while any(ticket.is_held for _, ticket in stopping) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        for run, _ in stopping:
+            self._library.store.switch(run.id, "running", "stopped")
+            self._owner.runs.pop(run.id, None)
+
+    def resume(self) -> None:
+        for run in self.runs:
+            if run.state != "done":
+                self._library.store.switch(run.id, "stopped", "running")
+                self._ticket(run).resume()
+
+
+def carry_on(library: Library, owner: Workspace) -> None:
+    """Line up the viewer's unfinished runs: new ones, and those that a restart interrupted."""
+    unfinished = [run for run in reversed(library.of_kind("run")) if run.state == "running"]
+    for ended in set(owner.runs) - {run.id for run in unfinished}:
+        if ticket := owner.runs.pop(ended, None):
+            ticket.stop()
+    with suppress(ValueError):  # the page that shows the run will say what is wrong
+        Kept([run for run in unfinished if run.id not in owner.runs], library, owner).statuses()
 
 
 @dataclass(frozen=True)
@@ -49,35 +108,37 @@ class Activity:
 
     text: str = ""
     fraction: float | None = None
-    action: str = ""  # Stop, Continue or Retry
+    action: str = ""  # Stop, Continue, Retry or Run again
     poll_ms: int = 0  # how soon to look again, while the work goes on
 
 
-def activity(tasks: Sequence[Task], statuses: Sequence[Status[Any]]) -> Activity:
-    """One progress line for all of a view's tasks."""
-    if not tasks:
+def about(seconds: float) -> str:
+    return f"about {seconds / 60:.0f} min" if seconds > 100 else f"about {max(1, seconds):.0f} s"
+
+
+def activity(work: Followed | Kept, statuses: Sequence[Status]) -> Activity:
+    """One progress line for all the work behind a figure."""
+    if not statuses:
         return Activity()
-    total = sum(task.total for task in tasks)
-    done = sum(t.done(s.latest) for t, s in zip(tasks, statuses, strict=True) if s.latest)
-    count, fraction = f"{done:,} of {total:,} {tasks[0].unit}", done / total
+    if isinstance(work, Kept):
+        total, unit = sum(recipe.steps for recipe in work.tasks), "steps"
+        done = sum(status.latest.step for status in statuses if status.latest)
+    else:
+        total, unit = sum(task.total for task in work.tasks), work.tasks[0].unit
+        done = sum(t.done(s.latest) for t, s in zip(work.tasks, statuses, strict=True) if s.latest)
+    count, fraction = f"{done:,} of {total:,} {unit}", done / total
     if errors := [status.error for status in statuses if status.state == "failed"]:
         return Activity(f"✗ {errors[0]}", None, "Retry")
-    if any(status.state == "stopped" for status in statuses):
-        return Activity(f"Stopped at {count}", fraction, "Continue")
     if not (active := [status for status in statuses if status.active]):
-        return Activity()
-    if all(status.place for status in active):
-        place = min(status.place for status in active)
-        return Activity(f"Waiting: number {place} in the queue", fraction, "Stop", 1000)
-
-    seconds = max(status.seconds for status in statuses)
-    if done >= total:
-        count += " · finishing"
-    elif done and seconds > 0.2 and len(tasks) <= 2:
-        left = seconds * (total - done) / done
-        count += (
-            f" · about {left / 60:.0f} min left" if left > 100 else f" · about {left:.0f} s left"
+        if any(status.state == "stopped" for status in statuses):
+            return Activity(f"Stopped at {count}", fraction, "Continue")
+        return Activity(action="Run again" * (isinstance(work, Followed) and unit == "steps"))
+    left = about(max(status.seconds_left for status in active))
+    if (place := min(status.place for status in active)) and len(queue.line) > len(queue.workers):
+        return Activity(
+            f"Waiting: number {place} in the queue · done in {left}", fraction, "Stop", 700
         )
     # Quick looks at first; then calmer ones, the more so when many are watching.
-    poll = (100 if seconds < 1 else 300) * max(1, min(5, queue.viewers_served // 2))
-    return Activity(count, fraction, "Stop", poll)
+    poll = 100 if fraction < 0.2 and len(statuses) < 10 else 300
+    text = f"{count} · {'finishing' if done >= total else f'{left} left'}"
+    return Activity(text, fraction, "Stop", poll * (2 if len(queue.line) > 4 else 1))

@@ -15,29 +15,17 @@ from pages.ui import lanes, streamlit_internals
 _OPEN_FILES = 10_240  # the most that macOS allows
 
 
-def _use_cores(count: int) -> None:
-    """For the calling thread. A fixed count makes every run repeatable."""
-    import torch
-
-    torch.get_num_threads()  # a thread's first call resets its count, so that must come first
-    torch.set_num_threads(count)
-
-
 def _load() -> None:
     import torch
 
-    from gptcore import Corpus
+    torch.set_num_threads(1)  # a figure is too little work to share out
+    from gptcore import views
     from pages.ui import card, page, runs  # noqa: F401
 
-    # A figure is too little work to share out, but a training step is a third quicker on two.
-    _use_cores(1)
-    lanes.heavy.thread.submit(_use_cores, 1)
-    runs.queue.prepare = lambda lane: _use_cores(1 if lane == "inference" else 2)
-    Corpus.tiny_shakespeare()
     for name in NAMES:
         page.page_named(name)
-    torch.optim.AdamW([torch.zeros(1)])  # the first one takes most of a second, for its imports
     gc.freeze()  # later collections skip the libraries' objects
+    runs.queue.warm_up(*views.Overfit(views.ModelSettings(width=16, layers=1), steps=10).tasks())
 
 
 def _allow_many_viewers() -> None:

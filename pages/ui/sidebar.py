@@ -1,43 +1,54 @@
 """The settings on every page."""
 
-from dataclasses import replace
-
+from gptcore import pretrained
 from gptcore.config import PRESETS
-from gptcore.views import ModelSettings
-from gptcore.views.model_settings import UNTRAINED, settings_of
-from pages.ui.link import Link, pin_of
-from pages.ui.widgets import Changes, Widget, button, for_settings, menu
-from pages.ui.workspace import KEPT, PRIVATE_WEIGHTS, Workspace
+from gptcore.library import Library
+from gptcore.store import Item
+from gptcore.text import shortened
+from gptcore.views import ModelSettings, Weights
+from gptcore.views.model_settings import UNTRAINED
+from pages.ui.link import Link
+from pages.ui.widgets import Widget, button, for_settings, menu
 
 PIN = "Pin"
+_PRESETS = {name: ModelSettings.of(config).link() for name, config in PRESETS.items()}
+_RESET = {name: None for name in ModelSettings().by_name() if name != "seed"} | {"weights": None}
 
 
-def widgets(link: Link, workspace: Workspace) -> list[Widget]:
+def uses(item: Item) -> dict[str, str]:
+    """The settings that show an item on every page. A run brings its text along."""
+    if item.kind == "text":
+        return {"corpus": item.id}
+    return {"weights": item.id} | ({"corpus": item.about["text"]} if item.kind == "run" else {})
+
+
+def widgets(link: Link, library: Library, subject: ModelSettings) -> list[Widget]:
     model = link.model
-    state = "trained: architecture locked" if model.weights else "untrained"
+    state = "architecture locked by the weights" if model.weights else "untrained"
     count = {"kind": "count", "name": "count", "value": f"{model.n_parameters:,}", "label": state}
-    labels = {UNTRAINED: "Untrained"}
-    labels |= {name: PRIVATE_WEIGHTS.get(name, w.label) for name, w in workspace.weights().items()}
-    weights = [(label, {"weights": name}) for name, label in labels.items()]
-    presets = [(name, settings_of(c) | {"weights": None}) for name, c in PRESETS.items()]
-    preset = next(
-        (n for n, c in PRESETS.items() if settings_of(c) == settings_of(model.config)), ""
-    )
-    texts = [("Tiny Shakespeare", {"corpus": "shakespeare"}), ("Your text", {"corpus": "own"})]
+    weights = [("Untrained", {"weights": UNTRAINED})]
+    weights += [(Weights.shipped(stage).label, {"weights": stage}) for stage in pretrained.STAGES]
+    own = [item for item in library.items.values() if item.kind == "file" or item.step]
+    own.sort(key=lambda item: item.about.get("in_sweep", False))
+    weights += [(shortened(item.name), uses(item)) for item in own]
+    chosen = model.weights.name if model.weights else UNTRAINED
+    presets = [(name, _RESET | changes) for name, changes in _PRESETS.items()]
+    preset = next((n for n in PRESETS if ModelSettings.of(model.config).link() == _PRESETS[n]), "")
+    texts = [("Tiny Shakespeare", {"corpus": "shakespeare"})]
+    texts += [(shortened(item.name), uses(item)) for item in library.of_kind("text")]
+    unpin = dict.fromkeys(("pin", *link.view.pinning()))
+    *plain, fold = for_settings(model, "fold")
     return [
         count,
-        menu("Weights", weights, labels[model.weights.name if model.weights else UNTRAINED]),
-        menu("Preset", presets, preset or "Custom"),
-        *for_settings(model),
-        button("Unpin", {"pin": None}, name=PIN) if link.pinned else button(PIN),
+        menu("Weights", weights, [changes["weights"] for _, changes in weights].index(chosen)),
+        menu("Preset", presets, list(PRESETS).index(preset) if preset else -1, otherwise="Custom"),
+        *plain,
+        button("Unpin", unpin, name=PIN)
+        if link.pinned
+        else button(PIN, hint=f"Pin: {subject.caption}"),
         button("Files", does="files"),
-        *([menu("Corpus", texts, texts[model.has_own_text][0])] if workspace.text else []),
+        *[menu("Corpus", texts, [c["corpus"] for _, c in texts].index(model.corpus.link))]
+        * (len(texts) > 1),
+        fold
+        | {"label": fold["label"] + f" ({len(model.changed_parts)})" * bool(model.changed_parts)},
     ]
-
-
-def pin(model: ModelSettings, workspace: Workspace) -> Changes:
-    """A pinned run or file is kept, so that it stays when the viewer replaces it."""
-    if model.weights and model.weights.name in PRIVATE_WEIGHTS:
-        workspace.kept = replace(model.weights, name=KEPT)
-        model = replace(model, weights=workspace.kept)
-    return {"pin": pin_of(model)}

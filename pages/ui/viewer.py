@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 COOKIE = "lab_viewer"
+_LIFETIME = 400 * 86_400  # seconds from the last visit: the most that browsers allow
 
 
 def identify(request: Request) -> tuple[str, str]:
@@ -35,13 +36,14 @@ class _GiveCookie:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope) if scope["type"] == "http" else None
         # By what was asked for, since the reply to a cached page has no content type.
-        wants_page = request and "text/html" in request.headers.get("accept", "")
-        if not request or not wants_page or COOKIE in request.cookies:
+        if not request or "text/html" not in request.headers.get("accept", ""):
             return await self.app(scope, receive, send)
+        name = request.cookies.get(COOKIE, "")
+        name = name if name.isascii() and name.isalnum() else secrets.token_hex(16)
 
         async def send_with_cookie(message: Message) -> None:
             if message["type"] == "http.response.start":
-                cookie = f"{COOKIE}={secrets.token_hex(16)}; Path=/; HttpOnly; SameSite=Lax"
+                cookie = f"{COOKIE}={name}; Max-Age={_LIFETIME}; Path=/; HttpOnly; SameSite=Lax"
                 MutableHeaders(scope=message).append("set-cookie", cookie)
             await send(message)
 

@@ -1,75 +1,38 @@
-"""What belongs to one viewer and to nobody else: their text, their model file and their run."""
+"""What the server remembers about a viewer between requests. Their work itself is in the store."""
 
+import hashlib
 import threading
 import time
 from dataclasses import dataclass, field
-from typing import Any
-from uuid import uuid4
 
-from gptcore import Corpus, pretrained
-from gptcore.describe import describe
-from gptcore.jobs import Ticket
-from gptcore.training import Progress
-from gptcore.views import ModelSettings, Training, Weights
+from gptcore.store import Store
+from gptcore.views import ModelSettings
 from gptcore.views.tasks import Task
+from gptcore.workers.queue import Ticket
 
-BUDGET_BYTES = 500 * 2**20
 ABSENT_AFTER = 90  # seconds; a browser lets a hidden tab call in only once a minute
-KEPT = "kept"
-PRIVATE_WEIGHTS = {"mine": "My run", "file": "Uploaded file", KEPT: "Pinned weights"}
-RUN_FILE = "my-run.safetensors"
-
-
-@dataclass(frozen=True, eq=False)
-class Run:
-    view: Training
-    ticket: Ticket[Progress]
-    key: str = field(default_factory=lambda: uuid4().hex)
-
-    @property
-    def weights(self) -> Weights | None:
-        if not (progress := self.ticket.latest):
-            return None
-        step, model = progress.val_steps[-1], self.view.model
-        label, code = f"My run, step {step:,}", f"views.Weights.from_file({RUN_FILE!r})"
-        key = f"{self.key} {step}"
-        return Weights(progress.model, model.vocabulary, label, "mine", code, model.seed, key)
 
 
 @dataclass(eq=False)
-class Present:
-    last_seen: float = field(default_factory=time.monotonic, kw_only=True)
+class Tab:
+    tickets: dict[str, dict[Task, Ticket]] = field(default_factory=dict)  # by page
+    last_seen: float = 0.0
 
     def is_present(self) -> bool:
         return time.monotonic() - self.last_seen < ABSENT_AFTER
 
 
 @dataclass(eq=False)
-class Tab(Present):
-    tickets: dict[str, dict[Task, Ticket[Any]]] = field(default_factory=dict)  # by page
-
-
-@dataclass(eq=False)
-class Workspace(Present):
-    text: Corpus | None = None
-    upload: Weights | None = None
-    run: Run | None = None
-    kept: Weights | None = None
-    checked: ModelSettings | None = None  # the model whose overfit check was asked for
+class Workspace:
+    store: Store
     tabs: dict[str, Tab] = field(default_factory=dict)
-
-    def weights(self) -> dict[str, Weights]:
-        """Those on offer, by their names in a link."""
-        own = (self.run and self.run.weights, self.upload, self.kept)
-        return {w.name: w for w in (*map(Weights.shipped, pretrained.STAGES), *own) if w}
+    runs: dict[str, Ticket] = field(default_factory=dict)  # kept runs in the queue, by id
+    checked: ModelSettings | None = None  # the model whose overfit check was asked for
 
     @property
-    def held_bytes(self) -> int:
-        texts = {self.text, self.run and self.run.view.model.corpus} - {Corpus.tiny_shakespeare()}
-        configs = [each.model.config for each in (self.upload, self.kept) if each]
-        configs += [self.run.view.model.config] if self.run else []
-        models = sum(4 * describe(config).n_parameters for config in configs)
-        return models + sum(text.ids.nbytes for text in texts if text)
+    def is_needed(self) -> bool:
+        present = any(tab.is_present() for tab in self.tabs.values())
+        return present or any(ticket.status().active for ticket in tuple(self.runs.values()))
 
 
 _workspaces: dict[str, Workspace] = {}
@@ -77,28 +40,15 @@ _lock = threading.Lock()
 
 
 def enter(viewer: str, tab: str) -> tuple[Workspace, Tab]:
-    """A viewer's workspace and one of their tabs, both marked as present."""
+    """A viewer's workspace and one of their tabs, which is marked as present."""
     with _lock:
         if viewer not in _workspaces:
-            for other in [
-                n for n, w in _workspaces.items() if not (w.is_present() or w.held_bytes)
-            ]:
+            for other in [name for name, each in _workspaces.items() if not each.is_needed]:
                 del _workspaces[other]
-        workspace = _workspaces.setdefault(viewer, Workspace())
-        workspace.tabs = {name: each for name, each in workspace.tabs.items() if each.is_present()}
-        here = workspace.tabs.setdefault(tab, Tab())
-        workspace.last_seen = here.last_seen = time.monotonic()
+            # The store holds a digest, so that a copy of it gives nobody's cookie away.
+            _workspaces[viewer] = Workspace(Store(hashlib.sha256(viewer.encode()).hexdigest()))
+        workspace = _workspaces[viewer]
+        here = workspace.tabs.get(tab) or Tab()
+        here.last_seen = time.monotonic()
+        workspace.tabs = {n: t for n, t in workspace.tabs.items() if t.is_present()} | {tab: here}
         return workspace, here
-
-
-def make_room(needed: int) -> None:
-    """Drop the work of those who left longest ago, but never of anyone still here."""
-    with _lock:
-        excess = needed + sum(w.held_bytes for w in _workspaces.values()) - BUDGET_BYTES
-        for name, workspace in sorted(_workspaces.items(), key=lambda item: item[1].last_seen):
-            if excess > 0 and not workspace.is_present():
-                excess -= _workspaces.pop(name).held_bytes
-    if excess > 0:
-        raise ValueError(
-            "The server has no room for more texts and models just now. Try again later."
-        )

@@ -43,6 +43,12 @@ def show(page, link):
     settle(page)
 
 
+def start_a_run(page):
+    show(page, "train?width=16&layers=1&steps=20")
+    press(page, "Start training")
+    expect(finding(page)).to_contain_text("After 20 steps")
+
+
 def download(page, button):
     with page.expect_download() as started:
         press(page, button)

@@ -10,7 +10,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from gptcore.checkpoint import model_from_bytes
-from tests.browser.actions import caption, download, finding, go, press, show, upload
+from tests.browser.actions import caption, download, finding, go, press, show, start_a_run, upload
+from tests.browser.test_layout import PROBLEMS
 from tests.pages.test_pages import TINY, VIEWS
 
 MARKUP = "<b>é</b> **1** $x$ =A1 ![a](b)"
@@ -19,8 +20,10 @@ TEXT = f"{MARKUP}\r\n" * 40
 
 def test_every_figure_exports_on_white_from_a_dark_page(viewer):
     page = viewer("", color_scheme="dark")
+    start_a_run(page)
     for view in VIEWS:
-        show(page, f"{view}&{TINY}")
+        show(page, f"{view}&{TINY * ('sweep' not in view)}")
+        assert not page.evaluate(PROBLEMS, True), view
         name, png = download(page, "PNG")
         image = Image.open(io.BytesIO(png)).convert("RGB")
         assert (image.size, name[-4:]) == ((1920, 1080), ".png"), view
@@ -54,7 +57,7 @@ def test_your_own_text_stays_text_and_stays_yours(viewer, encoding):
     expect(finding(page)).to_contain_text("“<b>é</b>␣**1**␣$”")
     go(page, "Attention")
     expect(page.locator(".lab-plot .x2tick text")).to_have_text(list("<b>é</b>␣**1**␣$"))
-    expect(page).to_have_url(re.compile("corpus=own"))
+    expect(page).to_have_url(re.compile("corpus=text-"))
     page.reload()
     expect(caption(page)).to_contain_text("<i>mine.txt")
     expect(caption(viewer("?corpus=own"))).to_contain_text("Tiny Shakespeare")
@@ -74,5 +77,5 @@ def test_saving_and_opening_a_model(viewer):
     page.keyboard.press("Escape")
     upload(page, saved, "run.safetensors", "Save or open a model")
     expect(caption(page)).to_contain_text(
-        "File run.safetensors · width 16, layers 1, heads 2, context 8, tied"
+        "File run.safetensors, step 50 · width 16, layers 1, heads 2, context 8, tied"
     )

@@ -2,10 +2,14 @@
 
 import pytest
 
-from tests.browser.actions import finding, show
+from tests.browser.actions import finding, show, start_a_run
 from tests.pages.test_pages import TINY, VIEWS
 
 LARGEST = "width=256&layers=8&heads=16&context=128&tied=true"
+APART = (
+    "positions=rotary&norm=post&norm_kind=rms&feed_forward=gated&expansion=8&kv_heads=1"
+    "&residuals=false&scaling=false&biases=false"
+)
 TRAINS = ("overfit", "debug")
 
 PROBLEMS = """(wholeScreen) => {
@@ -31,7 +35,7 @@ PROBLEMS = """(wholeScreen) => {
                 problems.push(`overlap: ${text} / ${other.text}`);
         }
     });
-    for (const control of document.querySelectorAll('.lab-card .lab-widgets > *'))
+    for (const control of document.querySelectorAll('.lab-stage .lab-widgets > *'))
         if (control.scrollWidth > control.clientWidth + 2)
             problems.push(`spills: ${control.dataset.name}`);
     if (labels.length < 2) problems.push('nothing drawn');
@@ -47,14 +51,15 @@ PROBLEMS = """(wholeScreen) => {
     [
         ("", {}),
         ("present=true", {"color_scheme": "dark"}),
-        (TINY, {}),
         (LARGEST, {}),
+        (f"{TINY}&{APART}", {}),
         ("", {"size": (390, 844)}),
     ],
-    ids=["reference", "presenting in the dark", "smallest", "largest", "phone"],
+    ids=["reference", "presenting in the dark", "largest", "smallest, taken apart", "phone"],
 )
 def test_every_view_fits(viewer, settings, options):
     page, problems = viewer("", **options), {}
+    start_a_run(page)
     for view in VIEWS:
         if settings == LARGEST and view.startswith(TRAINS):  # minutes of training, same layout
             continue

@@ -1,8 +1,10 @@
 """The view and its link: Back, reloads, slow replies and lost connections."""
 
 import re
+from contextlib import suppress
 
-from playwright.sync_api import expect
+import pytest
+from playwright.sync_api import Error, expect
 
 from benchmarks.harness import serving
 from tests.browser.actions import caption, drawn, finding, go, press, slide
@@ -34,6 +36,21 @@ def test_back_returns_to_the_view_that_was_left(viewer, server):
     expect(finding(page)).to_contain_text("(4, 64, 96)")
     go(page, "Causality")
     expect(finding(page)).to_have_text(left)
+
+
+def test_a_page_link_clicked_before_the_first_figure_keeps_the_settings(viewer, server):
+    page, held = viewer(""), []
+    page.route("**/lab/main.js", lambda route: held.append(route))
+    page.goto(f"{server.url}/?weights=final")
+    page.get_by_role("link", name="Attention", exact=True).click()
+    expect(page).to_have_title("Attention · Transformer Lab")
+    page.wait_for_function("true")
+    page.unroute_all()
+    for route in held:
+        with suppress(Error):
+            route.continue_()
+    expect(caption(page)).to_contain_text("Trained 10,000 steps")
+    expect(page).to_have_url(f"{server.url}/attention?weights=final")
 
 
 def test_a_clicker_adds_one_entry_a_page_and_keeps_count_when_hurried(viewer):
@@ -121,6 +138,7 @@ def test_a_live_run_carries_on_after_a_lost_connection(viewer):
     expect(page.locator(".lab-status")).to_contain_text("Stopped")
 
 
+@pytest.mark.deployment
 def test_an_open_tab_and_a_copied_link_outlive_a_restart(viewer):
     with serving() as first:
         page = viewer("attention?weights=final", first.url, **CLIPBOARD)

@@ -23,6 +23,7 @@ from benchmarks.harness import ROOT, free_port, running, serving
 from benchmarks.plain import model as plain
 from benchmarks.viewer import Viewer, viewing
 from tests.browser.actions import caption, download, finding, go, press, slide, upload
+from tests.processes import all_ended
 
 
 def listeners(server):
@@ -33,6 +34,7 @@ def listeners(server):
     }
 
 
+@pytest.mark.deployment
 def test_the_wheel_opens_the_whole_dashboard_from_any_folder(viewer, tmp_path):
     pip = [sys.executable, "-m", "pip", "--quiet"]
     subprocess.run(
@@ -60,14 +62,43 @@ def test_the_wheel_opens_the_whole_dashboard_from_any_folder(viewer, tmp_path):
         expect(page.get_by_text("Think first")).to_be_visible()
 
 
+@pytest.mark.deployment
 def test_ctrl_c_in_the_middle_of_training(viewer):
     with serving() as server:
         assert listeners(server) == {"127.0.0.1"}
         page = viewer("overfit?width=256&layers=8&context=128", server.url)
         expect(finding(page)).to_contain_text("Training")
+        workers = psutil.Process(server.process.pid).children(recursive=True)
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait(30) >= 0  # not a crash; the run had minutes to go
+        assert workers
+        assert all_ended(workers)
         assert "Traceback" not in server.log.read_text()
+
+
+@pytest.mark.deployment
+def test_a_run_continues_to_the_same_result_after_kill_9(tmp_path):
+    settings = {"width": 32, "layers": 1, "context": 16, "steps": 2000, "dropout": 0.1}
+    with (
+        serving(GPTCORE_HOME=str(tmp_path)) as first,
+        viewing(first.url, "train", **settings) as me,
+    ):
+        me.press("Start training")
+        workers = psutil.Process(first.process.pid).children(recursive=True)
+        while next(w for w in me.screen["controls"] if w["label"] == "Save")["disabled"]:
+            me.watch(0.1)  # until its first weights have been written
+        first.process.kill()
+        assert all_ended(workers)
+    with serving(port=first.port, GPTCORE_HOME=str(tmp_path)):
+        me.look()
+        assert me.screen["activity"]["fraction"] != 0  # it did not start again
+        other = Viewer(first.url, "train", **settings)
+        other.press("Start training")
+        for viewer in (me, other):
+            viewer.watch(180)
+        assert me.screen["finding"].startswith("After 2,000 steps")
+        files = [v.ask(f"export/{v.settings['run']}").content for v in (me, other)]
+        assert (me.screen["figure"], files[0]) == (other.screen["figure"], files[1])
 
 
 def test_viewers_at_once_get_the_numbers_of_a_viewer_alone(server, corpus):
@@ -90,15 +121,17 @@ def test_the_figure_route_answers_only_the_dashboard_and_only_the_owner(server):
     with viewing(server.url, "train", width=16, layers=1, steps=50) as owner:
         owner.press("Start training")
         owner.watch(120)
-        assert owner.ask("export/safetensors").headers["Cache-Control"] == "no-store"
+        saving = f"export/{owner.settings['run']}"
+        assert owner.ask(saving).headers["Cache-Control"] == "no-store"
         with pytest.raises(requests.HTTPError, match="400"):
-            Viewer(server.url, "train", weights="mine").ask("export/safetensors")
+            Viewer(server.url, "train").ask(saving)
         del owner.http.headers["X-Lab-Tab"]  # as from a page on another site
-        for what, action in (("screen", ""), ("export/safetensors", ""), ("act", "Replace my run")):
+        for what, action in (("screen", ""), (saving, ""), ("act", "Start training")):
             with pytest.raises(requests.HTTPError, match="403"):
                 owner.ask(what, action)
 
 
+@pytest.mark.deployment
 def test_a_base_path_and_few_open_files(viewer):
     port = free_port()
     flags = f"--server.port={port} --server.headless=true --server.baseUrlPath=x"
@@ -115,6 +148,7 @@ def test_a_base_path_and_few_open_files(viewer):
         assert download(page, "CSV")[0] == "architecture-width-96.csv"
 
 
+@pytest.mark.deployment
 @pytest.mark.skipif(not shutil.which("nginx"), reason="needs nginx on PATH")
 def test_two_replicas_behind_nginx(viewer, tmp_path):
     with ExitStack() as stack:

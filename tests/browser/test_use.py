@@ -135,13 +135,13 @@ def test_the_model_page_runs_overfit_on_request(viewer):
 def test_training_survives_a_reload(viewer):
     page = viewer("train?seed=12&width=32&layers=1")
     press(page, "Start training")
-    expect(page.get_by_role("button", name="Replace my run")).to_be_visible()
+    expect(page).to_have_url(re.compile("run=run-"))
     page.reload()
-    expect(finding(page)).to_contain_text("After 350 steps the validation loss is")
+    expect(finding(page)).to_contain_text("After 420 steps the validation loss is")
     press(page, "Use on every page")
-    expect(page).to_have_url(re.compile("weights=mine"))
+    expect(page).to_have_url(re.compile("weights=run-"))
     go(page, "Attention")
-    expect(caption(page)).to_contain_text("My run, step 350")
+    expect(caption(page)).to_contain_text("Run 1, step 420")
 
 
 def test_building_a_sentence(viewer):

@@ -9,16 +9,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gptcore import GPT, Corpus, GPTConfig, checkpoint, load_model, save_model
-from tests.strategies import configs, seeds
+from gptcore.checkpoint import Origin
+from tests.strategies import seeds, variants
 
 VERSION_1 = Path(__file__).with_name("version-1.safetensors")
 
 
-@given(configs(widest=64, deepest=3), seeds)
+@given(variants(), seeds)
 def test_round_trip(config, seed):
     model, vocabulary = GPT(config, seed), Corpus.tiny_shakespeare().vocabulary
-    loaded, characters = checkpoint.model_from_bytes(checkpoint.model_to_bytes(model, vocabulary))
-    assert (loaded.config, characters) == (config, vocabulary)
+    data = checkpoint.model_to_bytes(model, vocabulary, Origin(7, seed))
+    loaded, characters, origin = checkpoint.model_from_bytes(data)
+    assert (loaded.config, characters, origin) == (config, vocabulary, Origin(7, seed))
     assert (loaded.head.weight is loaded.tokens.weight) == config.tie_weights
     assert all(torch.equal(w, model.state_dict()[name]) for name, w in loaded.state_dict().items())
 
@@ -30,6 +32,19 @@ def test_version_1_files_still_open():
     assert vocabulary.characters == "\n acefhlorté"
     ids = vocabulary.encode("le café")[None]
     assert model(ids[:, :-1], ids[:, 1:])[1].item() == pytest.approx(0.41402, abs=1e-4)
+
+
+def test_version_2_files_still_open():
+    """Nor this one."""
+    model, vocabulary, origin = checkpoint.read_model(VERSION_1.with_name("version-2.safetensors"))
+    switches = {"positions": "rotary", "norm": "post", "norm_kind": "rms", "feed_forward": "gated"}
+    sizes = {"d_ff": 32, "n_kv_heads": 1, "biases": False, "scaling": False}
+    assert (model.config, origin) == (
+        GPTConfig(12, 16, 2, 1, 8, **switches, **sizes),
+        Origin(60, 3),
+    )
+    ids = vocabulary.encode("le café")[None]
+    assert model(ids[:, :-1], ids[:, 1:])[1].item() == pytest.approx(0.25633, abs=1e-4)
 
 
 def rewritten(resign=False, **changes):
@@ -60,7 +75,7 @@ def pickled():
         (lambda: safetensors.torch.save({"w": torch.zeros(1)}), "not saved by"),
         (lambda: safetensors.torch.save({"w": torch.zeros(1)}, {"gptcore": "[]"}), "description"),
         (lambda: bytes(checkpoint.MAX_MODEL_BYTES + 1), "40 MB"),
-        (lambda: rewritten(version=2), "version 2"),
+        (lambda: rewritten(version=3), "version 3"),
         (lambda: rewritten(config={"n_heads": 4}), "checksum"),
         (lambda: rewritten(True, config={"n_layers": 10**9}), "do not match"),
         (lambda: rewritten(True, config={"d_model": 10**12}), "do not match"),

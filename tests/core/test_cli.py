@@ -1,3 +1,5 @@
+import re
+import signal
 import socket
 import subprocess
 import sys
@@ -8,6 +10,7 @@ import pytest
 
 from benchmarks.harness import ROOT
 from gptcore import cli, load_model
+from gptcore.checkpoint import read_model
 
 SMALL = ["--steps=5", "--width=16", "--layers=1", "--context=8"]
 
@@ -42,6 +45,8 @@ def test_train_on_your_own_text(tmp_path):
         (["--out=m", "--heads=5"], "not divisible"),
         (["--out=m", "--width=1024"], "40 MB"),
         (["--out=m", "--steps=0"], "steps"),
+        (["--out=m", "--dropout=1"], "dropout must be"),
+        (["--out=m", "--kv-heads=3"], "cannot share 3"),
     ],
 )
 def test_bad_input_is_refused_before_training(arguments, message, tmp_path, monkeypatch):
@@ -50,6 +55,24 @@ def test_bad_input_is_refused_before_training(arguments, message, tmp_path, monk
     with pytest.raises(SystemExit, match=message):
         cli.main(["train", *arguments])
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"caf\xe9 au lait"]
+
+
+def test_a_full_disk_is_found_before_training(tmp_path, monkeypatch):
+    monkeypatch.setattr(cli.shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
+    with pytest.raises(SystemExit, match="no room on the disk"):
+        cli.main(["train", f"--out={tmp_path / 'm'}", "--steps=1000000"])
+
+
+def test_ctrl_c_saves_the_weights_so_far(tmp_path):
+    settings = [*SMALL, "--steps=1000000", "--norm=post", "--no-biases", "--optimizer=adamw"]
+    command = [sys.executable, "-m", "gptcore", "train", f"--out={tmp_path / 'm'}", *settings]
+    with subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if re.search(r"\| [1-9]\d*/", line))
+        process.send_signal(signal.SIGINT)
+        process.communicate(timeout=60)
+    model, _, origin = read_model(tmp_path / "m")
+    assert (process.returncode, model.config.norm, model.config.biases) == (130, "post", False)
+    assert 0 < origin.steps < 1_000_000
 
 
 def test_only_room_opens_the_server_to_others(monkeypatch):

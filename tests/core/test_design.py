@@ -9,7 +9,7 @@ import sys
 from benchmarks.harness import ROOT
 
 NARROWER = """
-from gptcore import GPT, Corpus, GPTConfig, load_model, save_model, training, views
+from gptcore import Corpus, GPTConfig, load_model, save_model, training, views
 
 corpus = Corpus.tiny_shakespeare()
 model = training.train(GPTConfig(), corpus, steps=2).model

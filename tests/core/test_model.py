@@ -38,7 +38,7 @@ def test_logits_and_gradients_match_an_independent_model(config, seed):
 
 
 def test_cross_attention_matches_pytorch():
-    ours, theirs = Attention(32, 4), nn.MultiheadAttention(32, 4, batch_first=True)
+    ours, theirs = Attention(GPTConfig(d_model=32)), nn.MultiheadAttention(32, 4, batch_first=True)
     renamed = {
         k.replace("qkv.", "in_proj_").replace("project", "out_proj"): w
         for k, w in ours.state_dict().items()

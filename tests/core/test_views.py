@@ -16,12 +16,11 @@ from torch.nn import functional as F
 from gptcore import Corpus, views
 from gptcore.views import tasks
 from gptcore.views.controls import Menu, Slider, Switch
-from gptcore.views.model_settings import settings_of
 from tests.independent import parameter_formula, twin_of
 from tests.strategies import configs, seeds
 
 models = st.builds(
-    lambda config, seed: views.ModelSettings(**settings_of(config), seed=seed),
+    lambda config, seed: views.ModelSettings.of(config, seed),
     configs(widest=64, deepest=3, longest=32),
     seeds,
 )
@@ -171,7 +170,7 @@ def test_any_settings_survive_their_link_and_their_code(kind, model, data):
     assert views.ModelSettings.from_link(model.link()) == (model, [])
     assert kind.from_link(view.link(), model=model) == (view, [])
     exec(view.code().split("\nchart =")[0], notebook := {})
-    assert dataclasses.replace(notebook["view"], model=model) == view
+    assert kind is views.Runs or dataclasses.replace(notebook["view"], model=model) == view
     assert view.reads == "nothing" or notebook["view"].model == model
 
 

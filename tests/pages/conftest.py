@@ -5,6 +5,8 @@ from urllib.parse import parse_qsl
 
 import pytest
 
+from gptcore.library import Library
+from pages import SHARED
 from pages.ui import workspace
 from pages.ui.card import Card
 
@@ -23,8 +25,8 @@ class Visit:
         return Card(self.page, self.asked, *self.who)
 
     @property
-    def workspace(self):
-        return workspace.enter(*self.who)[0]
+    def library(self):
+        return Library(workspace.enter(*self.who)[0].store)
 
     def look(self, arriving=False):
         self.screen = json.loads(json.dumps(self.card.screen(arriving)))
@@ -32,7 +34,7 @@ class Visit:
 
     def go(self, page):
         self.page = page
-        self.asked = {name: v for name, v in self.asked.items() if name in self.screen["shared"]}
+        self.asked = {name: v for name, v in self.asked.items() if name in SHARED}
         return self.look()
 
     def set(self, **changes):
@@ -48,9 +50,14 @@ class Visit:
         return self.set(**dict(self.widget(label)["options"])[option])
 
     def press(self, label):
-        if label in ("Stop", "Continue", "Run") or not (changes := self.widget(label)["changes"]):
-            changes = self.card.act(label, None)
-        return self.set(**changes)
+        return self.set(**self.widget(label)["changes"])
+
+    def act(self, *action):
+        return self.set(**self.card.act(*action))
+
+    def chosen(self, label):
+        menu = self.widget(label)
+        return menu["options"][menu["value"]][0] if menu["value"] >= 0 else menu["otherwise"]
 
     def finished(self):
         deadline = time.monotonic() + 180

@@ -57,7 +57,8 @@ def test_a_released_link_its_old_program_and_its_new_one_agree(visit, link, run_
     screen = visit(link).finished().screen
     assert not screen["corrections"]
     shown = on_screen(screen)
-    assert run_in_notebook(RELEASED[link]["program"]) == shown
+    # Its program for Train named the number of steps that was then the default.
+    assert run_in_notebook(RELEASED[link]["program"].replace("corpus, 350", "corpus, 420")) == shown
     assert run_in_notebook(screen["code"]) == shown
 
 
@@ -65,15 +66,15 @@ def test_the_code_for_a_run_on_your_own_text(visit, run_in_notebook, tmp_path, m
     monkeypatch.chdir(tmp_path)
     Path("café.txt").write_bytes(("déjà vu – voilà. " * 40).encode("cp1252"))
     page = visit(f"train?{TINY}&steps=50")
-    page.workspace.text = Corpus.from_file("café.txt", "cp1252")
-    page.set(corpus="own").press("Start training").finished()
-    name, contents = page.card.export("safetensors")
+    text = Corpus.from_file("café.txt", "cp1252")
+    page.set(corpus=page.library.add_text(text)).act("Start training").finished()
+    name, contents = page.card.export(page.asked["run"])
     Path(name).write_bytes(contents)
-    assert load_model(name)[1].characters == page.workspace.text.vocabulary.characters
+    assert load_model(name)[1].characters == text.vocabulary.characters
     for view in ("curves", "generate"):
         screen = page.set(view=view).finished().screen
         assert run_in_notebook(screen["code"]) == on_screen(screen)
-    assert screen["caption"].startswith("My run, step 50")
+    assert screen["caption"].startswith("Run 1, step 50")
 
 
 @pytest.mark.parametrize("title", TITLES)
@@ -101,13 +102,15 @@ def test_every_page_has_a_lesson_with_real_source(title):
         ("?pin=1_2", "A pin lists"),
         ("?pin=70_3_4_64_false_0_untrained", "multiple of 16"),
         ("?weights=best", "choices here.*Using untrained"),
-        ("?weights=mine", "stays with the viewer.*untrained"),
+        ("?weights=mine", "stays with the browser.*untrained"),
         (
             "?pin=32_1_4_64_false_0_kept",
-            "^A pinned run or file stays with the viewer who pinned it.$",
+            "^What was pinned stays with the browser[^_]*$",
         ),
         ("causality?text=a&position=5", "has 1 character, so it must be 0. Using 0"),
-        ("?corpus=own", "stays with the viewer"),
+        ("?corpus=own", "stays with the browser.*Tiny Shakespeare"),
+        ("?kv_heads=3", "shared among 4 heads"),
+        ("?norm=sideways", "pre, post, none"),
         ("predictions?k=66", "vocabulary has 65.*Using 65"),
         ("predictions?temperature=nan", "Using 1"),
         ("predictions?context=8&text=to be or not", "12 characters.*last 8"),
@@ -128,6 +131,11 @@ def test_nonsense_in_a_link_is_explained_and_the_page_still_draws(visit, link, n
         ("attention?text=<b>", "“<”, “>”"),
         ("causality?replacement=7", "“7”"),
         ("predictions?view=generate&prompt=", "prompt is empty"),
+        ("experiments?values=64, 70", "“70” does not work for Width"),
+        ("experiments?values=", "List some values of Width"),
+        ("experiments?vary=without&values=ears", "“ears” is not a part"),
+        ("experiments?vary=lr&by=layers&seeds=5", "175 runs; the limit is 100"),
+        ("experiments?view=runs", "Nothing to draw yet"),
         ("cross-attention?sentence=the <i>pig</i>", "“<i>pig</i>”. It knows: the, a"),
     ],
 )
@@ -154,7 +162,7 @@ def test_controls_that_move_each_other_raise_no_note(visit):
 def test_presets_and_divisors(visit):
     page = visit("?width=48&heads=3").set(width=64)
     assert [label for label, _ in page.widget("Heads")["options"]] == ["1", "2", "4", "8", "16"]
-    assert page.widget("Preset")["value"] == "Custom"
+    assert page.chosen("Preset") == "Custom"
     page.set(weights="final").choose("Preset", "All sizes different")
     assert "Untrained · width 96, layers 2, heads 6, context 48" in page.screen["caption"]
 
@@ -167,7 +175,7 @@ def test_trained_weights_lock_the_architecture_and_give_it_back(visit):
 
 
 def test_pin_names_what_differs(visit):
-    page = visit("?view=parameters").press("Pin").set(width=128)
+    page = visit("?view=parameters").act("Pin").set(width=128)
     assert page.screen["pinned"] == "Pinned: width 64 (now 128)"
     assert "pinned model's 162,561" in page.screen["finding"]
     assert page.set(weights="early").screen["pinned"] == (
@@ -177,10 +185,10 @@ def test_pin_names_what_differs(visit):
 
 def test_the_model_page_trains_only_on_request(visit):
     page = visit(f"?{TINY}")
-    assert not page.card.tickets
-    assert "Pass" in page.press("Run").finished().screen["facts"][2]["value"]
+    assert not page.card.work.tasks
+    assert "Pass" in page.act("Run").finished().screen["facts"][2]["value"]
     assert page.set(width=32).screen["facts"][2]["value"] == "Not run yet"
-    assert not page.card.tickets
+    assert not page.card.work.tasks
 
 
 def test_shapes_build_no_weights(visit, monkeypatch):
@@ -190,25 +198,28 @@ def test_shapes_build_no_weights(visit, monkeypatch):
 
 
 def test_my_run_is_mine_alone(visit):
-    mine = visit(f"train?{TINY}&steps=50").press("Start training").finished()
+    mine = visit(f"train?{TINY}&steps=50").act("Start training").finished()
     mine.press("Use on every page")
-    assert mine.go("predictions").screen["caption"].startswith("My run, step 50")
-    assert visit("?weights=mine", viewer=mine.who[0]).screen["caption"].startswith("My run")
-    stranger = visit("predictions?weights=mine")
-    assert stranger.screen["caption"].startswith("Untrained")
-    with pytest.raises(ValueError, match="no run"):
-        stranger.card.export("safetensors")
+    assert mine.go("predictions").screen["caption"].startswith("Run 1, step 50")
+    assert visit("?weights=mine", viewer=mine.who[0]).screen["caption"].startswith("Run 1")
+    run = mine.asked["weights"]
+    for name in ("mine", run):
+        assert visit(f"predictions?weights={name}").screen["caption"].startswith("Untrained")
+    stranger = visit("experiments?view=runs").act("Delete", run).act("Rename", run, "taken")
+    with pytest.raises(ValueError, match="deleted"):
+        stranger.card.export(run)
+    assert mine.look().screen["caption"].startswith("Run 1")
 
 
 def test_a_pinned_run_outlives_the_next_run(visit):
-    page = visit(f"train?{TINY}&steps=50&seed=5").press("Start training").finished()
-    page.press("Use on every page").press("Pin").set(weights="untrained", width=32)
-    page.press("Replace my run").finished().press("Use on every page").go("predictions")
+    page = visit(f"train?{TINY}&steps=50&seed=5").act("Start training").finished()
+    page.press("Use on every page").act("Pin").set(weights="untrained", width=32)
+    page.act("Start training").finished().press("Use on every page").go("predictions")
     assert page.screen["pinned"].startswith("Pinned: width 16 (now 32)")
 
 
 def test_stopping_one_fault_does_not_hold_up_the_next(visit):
-    page = visit("debug?width=32&layers=1&context=16&seed=3").press("Stop")
+    page = visit("debug?width=32&layers=1&context=16&seed=3").act("Stop")
     assert page.set(fault="unshifted").finished().screen["activity"]["text"] == ""
 
 

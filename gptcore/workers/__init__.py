@@ -1,0 +1,1 @@
+"""Long work runs in processes of its own, one for each core."""
