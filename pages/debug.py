@@ -15,7 +15,7 @@ def _beside_the_controls(asked: Asked) -> Additions:
         return {name: None for name, _, _ in view.controls()} | {"case": secrets.choice(CASES)}
 
     if isinstance(view, views.PlantedFault):
-        reasoning = faults.FAULTS[view.fault].reasoning
+        reasoning = view.reasoning(faults.FAULTS[view.fault])
         return Additions(widgets=[{"kind": "remark", "name": "reasoning", "value": reasoning}])
     if isinstance(view, views.Mystery):
         return Additions(widgets=[button("New mystery")], actions={"New mystery": new_mystery})

@@ -33,6 +33,7 @@ class Card {
       this.address.read();
       this.changed();
     });
+    addEventListener("focus", () => this.request || this.fetchScreen()); // another tab may have acted
     listen("pagehide", () => this.ask("presence", { method: "DELETE", keepalive: true }).catch(() => {}));
     setInterval(() => this.ask("presence", { method: "PUT" }).catch(() => {}), PRESENCE_MS);
     this.fetchScreen();

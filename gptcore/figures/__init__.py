@@ -1,10 +1,11 @@
 """Results in, charts out. `chart.plotly()` is a Plotly figure; `chart.table()` its numbers."""
 
 from gptcore.figures import experiments
-from gptcore.figures.architecture import architecture, parameters, tying
+from gptcore.figures.architecture import architecture
 from gptcore.figures.attention import attended_text, cross_attention, self_attention, translation
 from gptcore.figures.causality import causality, influence
 from gptcore.figures.chart import Chart
+from gptcore.figures.counts import parameters, tying
 from gptcore.figures.debugging import fault_checks, fault_grid, leak_comparison
 from gptcore.figures.families import families
 from gptcore.figures.losses import initial_loss, memorised_text, overfit, training

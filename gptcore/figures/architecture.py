@@ -1,29 +1,22 @@
-"""How the model is assembled, and where its parameters sit."""
-
-from dataclasses import replace
+"""The diagram of how the model is assembled."""
 
 from gptcore.config import GPTConfig
-from gptcore.describe import PARTS, Architecture, describe
+from gptcore.describe import Architecture, describe
 from gptcore.figures.canvas import Canvas
 from gptcore.figures.chart import Chart
-from gptcore.figures.losses import loss_bars
-from gptcore.figures.parts import Panel, arrange, ticks, titled
+from gptcore.figures.counts import against
 from gptcore.figures.theme import (
     AXIS,
     EDGE,
-    INK,
     MODEL,
     MODEL_FAINT,
     MUTED,
-    OTHER,
     PANEL,
     PAPER,
     ROLE,
-    Spec,
     shape_label,
     tinted,
 )
-from gptcore.results import InitialLoss
 
 _NORMS = {"layer": "Norm", "rms": "RMS"}
 
@@ -42,16 +35,9 @@ def architecture(config: GPTConfig, pinned: GPTConfig | None = None) -> Chart:
     )
     return canvas.chart(
         "architecture",
-        finding + _against(config, pinned),
+        finding + against(config, pinned),
         lambda: {"part": list(parts), "parameters": list(parts.values())},
     )
-
-
-def _against(config: GPTConfig, pinned: GPTConfig | None) -> str:
-    if pinned is None:
-        return ""
-    now, then = describe(config).n_parameters, describe(pinned).n_parameters
-    return f" That is {now / then:.2f}× the pinned model's {then:,}."
 
 
 def _part(
@@ -195,64 +181,3 @@ def _draw_wiring(
         canvas.arrow((start, y), (start, 212), (middles["plus"], 212), (middles["plus"], y - 12))
         _plus(canvas, middles["plus"], y)
     return middles["layer"]
-
-
-def _count_bars(counts: list[int], name: str, colour: str) -> Spec:
-    return {
-        "type": "bar", "orientation": "h", "name": name, "x": counts, "y": list(range(len(counts))),
-        "text": [f"{n:,}" for n in counts], "textposition": "outside", "cliponaxis": False,
-        "textfont": {"color": INK}, "hoverinfo": "skip", "constraintext": "none",
-        "marker": {"color": colour, "pattern": {"shape": "/" if colour == OTHER else ""}},
-    }  # fmt: skip
-
-
-def parameters(config: GPTConfig, pinned: GPTConfig | None = None) -> Chart:
-    parts, total = describe(config).parts, describe(config).n_parameters
-    then = describe(pinned).parts if pinned else {}
-    parts = {part: parts.get(part, 0) for part in PARTS.values() if part in parts | then} | parts
-    counts = {"current": list(parts.values())}
-    if pinned:
-        counts["pinned"] = [then.get(part, 0) for part in parts]
-    bars = [
-        _count_bars(values, name, MODEL if name == "current" else OTHER)
-        for name, values in counts.items()
-    ]
-    shared = {"Token table": "Token table<br>(shared)", "Head": "Head (bias)"}
-    all_tied = config.tie_weights and (not pinned or pinned.tie_weights)
-    labels = [shared.get(part, part) if all_tied else part for part in parts]
-    x = titled("parameters", range=[0, 1.35 * max(map(max, counts.values()))], showgrid=True)
-    panel = Panel(bars, x, ticks(labels, 15) | {"autorange": "reversed"})
-    data, layout = arrange([panel], legend=bool(pinned))
-    layout["margin"] = {"l": 112, "r": 12, "t": 32, "b": 48}
-    largest = max(parts, key=parts.__getitem__)
-    finding = (
-        f"The largest part is the {largest.lower()}: "
-        f"{parts[largest] / total:.0%} of {total:,} parameters."
-    )
-    finding += _against(config, pinned)
-    return Chart("parameters", finding, data, layout, lambda: {"part": list(parts)} | counts)
-
-
-def tying(config: GPTConfig, untied: InitialLoss, tied: InitialLoss, trap: InitialLoss) -> Chart:
-    """What sharing the token table with the head saves, and how it goes wrong."""
-    sizes = [describe(replace(config, tie_weights=tie)).n_parameters for tie in (False, True, True)]
-    results = {"Untied": untied, "Tied at the<br>head's scale": tied, "Tied at<br>N(0, 1)": trap}
-    saved = sizes[0] - sizes[1]
-    counts = Panel(
-        [_count_bars(sizes[:2], "", MODEL)],
-        titled("parameters", range=[0, 1.45 * sizes[0]], showgrid=True),
-        ticks(["Untied", "Tied"]) | {"range": [2, -1]},
-        f"What it saves: {saved:,}",
-    )
-    losses = replace(loss_bars(results), title="Where the loss starts")
-    data, layout = arrange([counts, losses], (2, 3), 0.11, legend=True)
-    finding = (
-        f"Tying saves {saved:,} parameters ({saved / sizes[0]:.1%}) and starts at loss "
-        f"{tied.loss:.2f}. Left at the N(0, 1) scale, the shared matrix starts at {trap.loss:.1f}."
-    )
-    numbers = {
-        "model": [name.replace("<br>", " ") for name in results],
-        "parameters": sizes,
-        "initial_loss": [result.loss for result in results.values()],
-    }
-    return Chart("weight-tying", finding, data, layout, lambda: numbers, (680, 280))

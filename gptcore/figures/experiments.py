@@ -5,10 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from gptcore.figures.chart import Chart, columns
-from gptcore.figures.losses import loss_axis
+from gptcore.figures.losses import finite, loss_axis
 from gptcore.figures.parts import Panel, arrange, line, titled
 from gptcore.figures.theme import SERIES, Spec, plain
 from gptcore.text import shortened
@@ -82,7 +80,7 @@ def runs(named: Sequence[tuple[str, Curves]], texts: Sequence[str] = ()) -> Char
         ]
         label = plain(shortened(name, 18) + ": " * bool(words) + ", ".join(words))
         colour, dash = SERIES[index % len(SERIES)], DASHES[index % len(DASHES)]
-        losses = np.nan_to_num(run.val_losses, nan=np.nan, posinf=np.nan)
+        losses = finite(run.val_losses)
         data.append(line(run.val_steps, losses, label + "\u200b" * index, colour, dash))
         if run.final_loss is not None and not run.overflowed:
             marker = {"color": colour, "symbol": "diamond", "size": 12}
@@ -114,7 +112,7 @@ def runs(named: Sequence[tuple[str, Curves]], texts: Sequence[str] = ()) -> Char
 def _finding(named: Sequence[tuple[str, Curves]], differing: Sequence[str], mixed: bool) -> str:
     if mixed:
         return "These runs read different texts, so their losses cannot be compared."
-    ended = [(r.final_loss, n) for n, r in named if r.final_loss is not None and not r.overflowed]
+    ended = [(r.final_loss, n) for n, r in named if r.final_loss is not None and not r.diverged]
     diverged = "".join(f" {name} diverged." for name, run in named if run.diverged)
     if not ended:
         return diverged.strip() or "No run has finished yet."

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gptcore.corpus import Vocabulary
 from gptcore.figures.chart import Chart, columns
@@ -72,13 +73,13 @@ def initial_loss(result: InitialLoss, trained: bool = False) -> Chart:
     return Chart("initial-loss", finding, data, layout, lambda: numbers, (560, 280))
 
 
-def _finite(values: tuple[float, ...]) -> np.ndarray:
+def finite(values: ArrayLike) -> np.ndarray:
     array = np.array(values, dtype=np.float32)
     return np.where(np.isfinite(array), array, np.nan)
 
 
 def _batch_curve(result: Overfit, name: str, colour: str, dash: str = "solid") -> Spec:
-    losses = np.maximum(_finite(result.losses), 1e-7)
+    losses = np.maximum(finite(result.losses), 1e-7)
     return line(np.arange(1, len(losses) + 1), losses, name, colour, dash)
 
 
@@ -102,9 +103,9 @@ def unseen_panel(result: Overfit, other: Overfit | None = None, other_name: str 
     data = [_uniform(result.vocab_size, span)]
     if other:
         data.append(
-            line(other.unseen_steps, _finite(other.unseen_losses), other_name, OTHER, "dashdot")
+            line(other.unseen_steps, finite(other.unseen_losses), other_name, OTHER, "dashdot")
         )
-    data.append(line(result.unseen_steps, _finite(result.unseen_losses), "unseen batch", UNSEEN))
+    data.append(line(result.unseen_steps, finite(result.unseen_losses), "unseen batch", UNSEEN))
     y = titled("loss", rangemode="tozero", exponentformat="e")
     return Panel(data, titled("step", range=list(span)), y)
 
@@ -176,8 +177,8 @@ def training_panel(progress: Curves) -> Panel:
     data = [
         _uniform(progress.plan.config.vocab_size, span),
         level(progress.bigram_loss, span, f"bigram: {progress.bigram_loss:.3f}", "dot"),
-        line(np.arange(progress.step), _finite(progress.losses), "training", MODEL, width=1.5),
-        line(progress.val_steps, _finite(progress.val_losses), "validation sample", UNSEEN)
+        line(np.arange(progress.step), finite(progress.losses), "training", MODEL, width=1.5),
+        line(progress.val_steps, finite(progress.val_losses), "validation sample", UNSEEN)
         | {"mode": "lines+markers"},
     ]
     if progress.final_loss is not None and not progress.overflowed:
@@ -192,7 +193,9 @@ def loss_axis(*runs: Curves) -> Spec:
     seen = [v for run in runs for v in (*run.losses, *run.val_losses) if math.isfinite(v)]
     low = min(*seen, *(run.bigram_loss for run in runs))
     high = max(math.log(runs[0].plan.config.vocab_size), *(run.val_losses[0] for run in runs))
-    high = max(high, *(v for run in runs for v in run.val_losses if math.isfinite(v)))
+    # One run that explodes must not flatten the others.
+    sound = [run for run in runs if max(run.val_losses) < 3 * high] or runs
+    high = max(high, *(v for run in sound for v in run.val_losses if math.isfinite(v)))
     return titled("loss", range=[max(0, low - 0.15), 1.04 * high])
 
 

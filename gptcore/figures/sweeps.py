@@ -9,7 +9,7 @@ import numpy as np
 
 from gptcore.figures.chart import Chart
 from gptcore.figures.experiments import DASHES, late_axis
-from gptcore.figures.losses import loss_axis
+from gptcore.figures.losses import finite, loss_axis
 from gptcore.figures.parts import Panel, arrange, heatmap, line, ticks, titled, words
 from gptcore.figures.theme import FAIL, INK, MUTED, PAPER, SERIES, Spec, plain
 from gptcore.results.seeds import Group, compare
@@ -34,13 +34,13 @@ def sweep(points: Sequence[Point], labels: Sequence[str], plot: str = "loss") ->
         for values, name in names.items()
     }
     series = list(dict.fromkeys(values[1:] for values in groups))
+    is_heatmap = plot == "loss" and len(series) > 2
     if plot == "curves":
         panels = _curves(points, groups)
-    elif plot == "loss" and len(series) > 2:
+    elif is_heatmap:
         panels = [_heatmap(groups, labels)]
     else:
         panels = [_scatter(groups, labels, plot)]
-    is_heatmap = panels[0].title.startswith("Mean")
     data, layout = arrange(panels, legend=not is_heatmap)
     layout["margin"] = {"l": 96 if is_heatmap else 72, "r": 16, "t": 32, "b": 52}
     finding = compare(list(groups.values()))
@@ -66,69 +66,53 @@ def _scatter(groups: dict[tuple[str, ...], Group], labels: Sequence[str], plot: 
 
     def place(values: tuple[str, ...]) -> float:
         if plot == "loss":
-            return across.index(values[0]) + 0.3 * (
-                series.index(values[1:]) - (len(series) - 1) / 2
-            )
+            aside = series.index(values[1:]) - (len(series) - 1) / 2
+            return across.index(values[0]) + 0.3 * aside
         plan = groups[values].runs[0].plan
         return plan.n_parameters if plot == "parameters" else plan.operations
 
     data: list[Spec] = []
     for index, second in enumerate(series):
-        own = {
-            place(v) + 1e-9 * i: (v, g)
-            for i, (v, g) in enumerate(groups.items())
-            if v[1:] == second and g.losses
-        }
-        colour, symbol = SERIES[index % len(SERIES)], _SYMBOLS[index % len(_SYMBOLS)]
+        own = [(v, group) for v, group in groups.items() if v[1:] == second and group.losses]
         setting = f"{labels[-1].lower()} " * (bool(second) and second[0][0].isdigit())
-        name = f"{setting}{plain(second[0])}: " if second else ""
-        means = [group.mean for _, group in own.values()]
-        bars = {
-            "array": [g.spread for _, g in own.values()],
-            "thickness": 2,
-            "width": 9,
-            "color": colour,
-        }
-        notes = [
-            "\xa0" * 2 + (f"{group.mean:.3f}" if plot == "loss" else plain(values[0]))
-            for values, group in own.values()
-        ]
-        # A little to the left, so that the mean does not hide them.
-        seeds = [
-            (x - 0.017 * len(across) if plot == "loss" else 0.95 * x, loss)
-            for x, (_, group) in own.items()
-            for loss in group.losses
-        ]
-        data += [
-            line(list(own), means, f"{name}mean ± 1 standard deviation", colour, "dot", 1.5)
-            | {
-                "mode": "lines+" * is_ordered + "markers+text",
-                "marker": {"color": colour, "symbol": symbol, "size": 11},
-            }
-            | {
-                "error_y": bars,
-                "text": notes,
-                "textposition": "top right" if is_ordered else "middle right",
-                "cliponaxis": False,
-            },
-            line(
-                [x for x, _ in seeds],
-                [y for _, y in seeds],
-                "one seed" * (index == len(series) - 1),
-                INK,
-            )
-            | {"mode": "markers", "marker": {"color": INK, "symbol": "circle-open", "size": 7}},
-        ]
+        name = setting + plain(second[0]) if second else "mean"
+        notes = [f"{group.mean:.3f}" if plot == "loss" else plain(v[0]) for v, group in own]
+        means = _means([place(v) for v, _ in own], [group for _, group in own], name, index)
+        data.append(means | {
+            "mode": "lines+" * is_ordered + "markers+text",
+            "text": [f"\xa0\xa0{note}" for note in notes],
+            "textposition": "top right" if is_ordered else "middle right",
+        })  # fmt: skip
+    places = [place(values) for values, group in groups.items() for _ in group.losses]
+    if plot == "loss":  # a little to the left of their setting, so that the mean does not hide them
+        places = [x - 0.017 * len(across) for x in places]
+    marker = {"color": INK, "symbol": "circle-open", "size": 7}
+    data.append(line(places, losses, "one seed", INK) | {"mode": "markers", "marker": marker})
     if failed := {place(v): g.diverged for v, g in groups.items() if g.diverged}:
         marks = [f"✗ {count} diverged" for count in failed.values()]
         data.append(words(list(failed), [high + 0.6 * room] * len(failed), marks, color=FAIL))
     if plot == "loss":
-        places = ticks(list(map(plain, across)), 16)
-        x = titled(labels[0].lower(), **places, range=[-0.5, len(across) - 0.4])
+        named = ticks(list(map(plain, across)), 16)
+        x = titled(labels[0].lower(), **named, range=[-0.5, len(across) - 0.4])
     else:
         what = plot if plot == "parameters" else "operations: 6 × parameters × characters read"
         x = titled(f"{what} (log scale), labelled by {labels[0].lower()}", type="log", nticks=8)
-    return Panel(data, x, titled("validation loss", range=[low - room, high + room]))
+        powers = np.log10(
+            [place(values) for values, group in groups.items() if group.runs] or [1e5]
+        )
+        x["range"] = [float(powers.min()) - 0.1, float(powers.max()) + 0.15]
+    y = titled("validation loss", range=[low - room, high + room])
+    return Panel(data, x, y, "Bars: ± 1 standard deviation between seeds")
+
+
+def _means(places: Sequence[float], groups: Sequence[Group], name: str, index: int) -> Spec:
+    colour, means = SERIES[index % len(SERIES)], [group.mean for group in groups]
+    spreads = [group.spread for group in groups]
+    return line(places, means, name, colour, "dot", 1.5) | {
+        "marker": {"color": colour, "symbol": _SYMBOLS[index % len(_SYMBOLS)], "size": 11},
+        "error_y": {"array": spreads, "thickness": 2, "width": 9, "color": colour},
+        "cliponaxis": False,
+    }
 
 
 def _heatmap(groups: dict[tuple[str, ...], Group], labels: Sequence[str]) -> Panel:
@@ -165,13 +149,9 @@ def _curves(points: Sequence[Point], groups: dict[tuple[str, ...], Group]) -> li
     seen, unseen = [], []
     for index, name, run in begun:
         style = (plain(name), SERIES[index % len(SERIES)], DASHES[index % len(DASHES)], 2)
-        unseen.append(
-            line(run.val_steps, np.nan_to_num(run.val_losses, nan=np.nan, posinf=np.nan), *style)
-        )
+        unseen.append(line(run.val_steps, finite(run.val_losses), *style))
         tens = np.reshape(run.losses[: run.step // 10 * 10], (-1, 10)).mean(axis=1)
-        seen.append(
-            line(10 * np.arange(len(tens)) + 5, np.where(np.isfinite(tens), tens, np.nan), *style)
-        )
+        seen.append(line(10 * np.arange(len(tens)) + 5, finite(tens), *style))
     runs = [run for _, _, run in begun]
     steps = titled("step", range=[0, max((run.steps for run in runs), default=1)])
     training = Panel(
@@ -187,5 +167,5 @@ def _curves(points: Sequence[Point], groups: dict[tuple[str, ...], Group]) -> li
     close["range"][0] = min(close["range"][0], lowest - 0.05)
     return [
         replace(training, y=loss_axis(*runs)),
-        Panel(unseen, steps, close, "Validation, close up"),
+        Panel(unseen, steps, close, "A sample of the validation split, close up"),
     ]

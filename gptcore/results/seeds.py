@@ -60,6 +60,8 @@ def compare(groups: Sequence[Group]) -> str:
         return f"{finding}, but no setting differs from it by more than seed noise.{diverged}"
     if close:
         who = close[0].name if len(close) == 1 else f"{len(close)} other settings"
-        return f"{finding}, but it is within seed noise of the loss with {who}.{diverged}"
+        worst = [group for group in others if group not in close][-1]
+        worse = f" With {worst.name} it is clearly higher ({worst.mean:.3f})."
+        return f"{finding}, within seed noise of the loss with {who}.{worse}{diverged}"
     gap, noise = others[0].mean - best.mean, seed_noise(best, others[0])
     return f"{finding}: {gap:.3f} under the next, more than seed noise ({noise:.3f}).{diverged}"

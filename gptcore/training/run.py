@@ -63,22 +63,19 @@ class Trainer:
         return self.corpus.draw("train", recipe.batch, context, self.rng, recipe.characters)
 
     def _step(self, losses: Iterator[float]) -> float:
-        layers = (m for n, m in self.model.named_modules() if n.endswith(("project", "down")))
-        hooks = [m.register_forward_hook(self._drop) for m in layers] if self._dropout else []
+        modules = self.model.named_modules() if self.plan.recipe.dropout else ()
+        layers = (module for name, module in modules if name.endswith(("project", "down")))
+        hooks = [layer.register_forward_hook(self._drop) for layer in layers]
         with torch.autocast("cpu", enabled=self.curves.number_format == "bfloat16"):
             loss = next(losses)
         for hook in hooks:
             hook.remove()
         return loss
 
-    @property
-    def _dropout(self) -> float:
-        return self.plan.recipe.dropout
-
     def _drop(self, layer: nn.Module, inputs: Any, output: Tensor) -> Tensor:
         """Dropout on what attention and the feed-forward add, drawn from the run's own stream."""
-        kept = torch.rand(output.shape, generator=self.rng) >= self._dropout
-        return output * kept / (1 - self._dropout)
+        share = self.plan.recipe.dropout
+        return output * (torch.rand(output.shape, generator=self.rng) >= share) / (1 - share)
 
     def _note(self, loss: float) -> None:
         curves = replace(self.curves, losses=(*self.curves.losses, loss))
@@ -130,6 +127,8 @@ def require_trainable(plan: Plan, corpus: Corpus) -> None:
             f"The text has {corpus.vocab_size} distinct characters "
             f"but the config's vocab_size is {plan.config.vocab_size}."
         )
+    if characters > (available := len(corpus.split("train"))):
+        raise ValueError(f"The text has {available:,} characters to train on, not {characters:,}.")
     if 0 < characters < context + 2:
         raise ValueError(f"{characters} characters are too few to train a context of {context} on.")
 

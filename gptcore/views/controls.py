@@ -50,10 +50,10 @@ class Slider(Control):
 
     def read(self, text: str) -> tuple[Any, str]:
         values = self.values
-        if not isinstance(values, range):
-            rule = f"one of {', '.join(map(as_text, values))}"
-        elif len(values) == 1:
+        if len(values) == 1:
             rule = str(values[0])
+        elif not isinstance(values, range):
+            rule = f"one of {', '.join(map(as_text, values))}"
         else:
             kind = "a whole number" if values.step == 1 else f"a multiple of {values.step}"
             rule = f"{kind} from {values[0]} to {values[-1]}"

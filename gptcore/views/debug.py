@@ -36,6 +36,10 @@ class _Examining(View):
     def examinations(self, runs: Sequence[Any]) -> list[Examination]:
         return [replace(self._quick(f), overfit=run) for f, run in zip_longest(self.suspects, runs)]
 
+    def reasoning(self, fault: Fault) -> str:
+        """It was written for the reference model, and other settings may behave otherwise."""
+        return "On the default settings: " * bool(self.model.link()) + fault.reasoning
+
     def _quick(self, fault: Fault) -> Examination:
         model = self.model
         return remembered(
@@ -126,5 +130,5 @@ class Mystery(_Examining):
             return chart
         fault = self.suspects[0]
         mark, tone = ("✓ Right", "pass") if self.guess == fault.key else ("✗ Not that one", "fail")
-        answer = Fact(f"{mark}. The answer: {fault.title}", fault.reasoning, tone)
+        answer = Fact(f"{mark}. The answer: {fault.title}", self.reasoning(fault), tone)
         return replace(chart, facts=[answer])

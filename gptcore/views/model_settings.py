@@ -43,7 +43,10 @@ def _heads(settings: "ModelSettings") -> Control:
 def _kv_heads(settings: "ModelSettings") -> Control:
     heads = settings.heads
     divisors = [count for count in range(1, heads + 1) if heads % count == 0]
-    start, why = _start(settings, "kv_heads"), f"they are shared among {heads} heads"
+    start, why = (
+        _start(settings, "kv_heads"),
+        f"they are shared among {heads} head{'s' * (heads > 1)}",
+    )
     start["default"] = start["default"] or heads
     return NumberMenu("Key/value heads", divisors, why, **start)
 

@@ -70,7 +70,7 @@ def _labels() -> dict[str, str]:
 
 def _in_words(name: str, text: str, plan: Plan) -> str:
     if name == "without":
-        return "every part" if text == "nothing" else f"no {text}"
+        return "nothing removed" if text == "nothing" else f"no {text}"
     if name in ("layers", "heads"):
         return f"{text} {name.removesuffix('s' * (text == '1'))}"
     return in_words(name, plan.settings[name]) + " weights" * (name == "tied")
@@ -112,6 +112,10 @@ class Sweep(RecipeView):
 
     def _points(self) -> list[tuple[tuple[str, ...], Plan]]:
         swept = {self.vary: self.values} | ({self.by: self.by_values} if self.by else {})
+        if "without" in swept and (clash := set(swept) & {n for c in _WITHOUT.values() for n in c}):
+            raise ValueError(
+                f"Part removed already changes {_labels()[clash.pop()]}. Vary something else."
+            )
         grid = list(product(*(self._typed(*each) for each in swept.items())))
         if len(grid) * self.seeds > MAX_RUNS:
             raise ValueError(f"That is {len(grid) * self.seeds} runs; the limit is {MAX_RUNS}.")
@@ -123,12 +127,9 @@ class Sweep(RecipeView):
             training, more = Training.from_link(link, model=model)
             if problems := notes + more:
                 raise ValueError(problems[0].split(" Using ")[0])
-            read = {
-                name: as_text(v) for each in (model, training) for name, _, v in each.controls()
-            }
-            plans[tuple(read.get(*each) for each in zip(swept, values, strict=True))] = (
-                training.plan
-            )
+            read = model.by_name() | training.by_name()
+            tidied = (as_text(read.get(*each)) for each in zip(swept, values, strict=True))
+            plans[tuple(tidied)] = training.plan
         seeds = range(self.model.seed, self.model.seed + self.seeds)
         return [(values, replace(p, seed=seed)) for seed in seeds for values, p in plans.items()]
 
@@ -174,10 +175,8 @@ class Sweep(RecipeView):
 
     def _side_effects(self, fixed: Mapping[str, Any]) -> Iterator[str]:
         """What changes along with a swept setting."""
-        swept, recipes = (
-            (self.vary, self.by),
-            {p.recipe.optimizer: p.recipe for _, p in self.points},
-        )
+        swept = (self.vary, self.by)
+        recipes = {plan.recipe.optimizer: plan.recipe for _, plan in self.points}
         if following := [name for name in USUAL["fast"] if name not in (*fixed, *swept)]:
             for optimizer, recipe in recipes.items():
                 own = ", ".join(in_words(name, getattr(recipe, name)) for name in following)

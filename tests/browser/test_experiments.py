@@ -59,6 +59,7 @@ def test_work_outlives_the_browser_and_can_be_renamed_downloaded_and_deleted(vie
     assert model_from_bytes(started.value.path().read_bytes())[2].steps == 20
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete").first.click()
+    expect(page.get_by_role("textbox", name="Name")).to_have_count(1)
     expect(page.get_by_role("textbox", name="Name")).to_have_value("text.txt")
 
 

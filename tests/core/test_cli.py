@@ -1,4 +1,5 @@
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -58,7 +59,7 @@ def test_bad_input_is_refused_before_training(arguments, message, tmp_path, monk
 
 
 def test_a_full_disk_is_found_before_training(tmp_path, monkeypatch):
-    monkeypatch.setattr(cli.shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
     with pytest.raises(SystemExit, match="no room on the disk"):
         cli.main(["train", f"--out={tmp_path / 'm'}", "--steps=1000000"])
 

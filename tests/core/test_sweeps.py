@@ -38,7 +38,15 @@ def group(name, *losses):
 
 def test_the_command_gives_the_losses_of_single_runs_and_skips_those_made(tmp_path, monkeypatch):
     (text := tmp_path / "text.txt").write_text(TEXT)
-    command = ["sweep", "--vary", "layers=1,2", "--vary", "lr=0.003,1e12", "--seeds=2", "--force"]
+    command = [
+        "sweep",
+        "--vary=layers=1",
+        "--vary=layers=2",
+        "--vary",
+        "lr=0.003,1e12",
+        "--seeds=2",
+        "--force",
+    ]
     command += ["--optimizer=adamw", f"--text={text}", f"--out={tmp_path / 'runs.csv'}", *FLAGS]
     cli.main(command)
     table, corpus = pd.read_csv(tmp_path / "runs.csv"), Corpus.from_text(TEXT)
@@ -62,6 +70,7 @@ def test_the_command_gives_the_losses_of_single_runs_and_skips_those_made(tmp_pa
         (["--vary=tied=maybe"], "true or false"),
         (["--vary=norm=batch"], "norm must be"),
         (["--vary=heads=4,5"], "not divisible by 5"),
+        (["--vary=characters=2000000"], "1,003,854 characters to train on"),
         (["--seeds=0"], "number of seeds"),
         (["--vary=layers=1,2", "--seeds=1000"], "number of runs"),
     ],
@@ -126,7 +135,10 @@ def test_seeds_alone_beat_the_noise_one_time_in_twenty():
             r"a \(1.860\): 0.100 under the next, more than seed noise \(0.023\)",
         ),
         ([(1.86, 1.87, 1.88)], "no setting differs from it by more than seed noise"),
-        ([(1.86, 1.87, 1.88), (2.0, 2.1, 2.0)], "within seed noise of the loss with b"),
+        (
+            [(1.86, 1.87, 1.88), (2.0, 2.1, 2.0)],
+            "within seed noise of the loss with b. With c it is clearly higher",
+        ),
         ([(1.96,)], "one seed cannot tell"),
         ([(math.nan, 1.9, 1.91)], "1 run diverged, with b"),
     ],
@@ -143,6 +155,9 @@ def test_the_points_bars_and_cells_are_the_losses(losses):
     assert means["y"] == approx([np.mean(each) for each in losses])
     assert means["error_y"]["array"] == approx([np.std(each, ddof=1) for each in losses], abs=1e-9)
     assert seeds["y"] == [x for each in losses for x in each]
+    for plot, cost in (("parameters", 162_561), ("compute", 6 * 162_561 * 420 * 16 * 64)):
+        means, seeds = figures.sweep(points, ["Rate"], plot).data
+        assert (means["x"], set(seeds["x"])) == ([cost] * len(losses), {cost})
     grid = [
         Point((*p.values, str(row)), replace(p.run, final_loss=p.run.final_loss + row))
         for p in points
@@ -150,6 +165,15 @@ def test_the_points_bars_and_cells_are_the_losses(losses):
     ]
     cells = figures.sweep(grid, ["Width", "Layers"]).data[0]["z"]
     assert cells == approx(np.add.outer(range(3), [np.mean(each) for each in losses]))
+
+
+def test_a_run_that_explodes_neither_flattens_the_others_nor_is_ranked():
+    exploded = replace(ended_at(1e5), losses=(4.3, 1e5))
+    chart = figures.experiments.runs(
+        [("a", ended_at(1.86)), ("b", exploded), ("c", ended_at(1.96))]
+    )
+    assert chart.finding.startswith("a ends lowest at 1.860, and c highest at 1.960. b diverged.")
+    assert chart.layout["yaxis"]["range"][1] < 5
 
 
 def test_every_ready_question_is_recorded_and_a_record_can_be_made_again(corpus):

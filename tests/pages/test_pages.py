@@ -135,6 +135,7 @@ def test_nonsense_in_a_link_is_explained_and_the_page_still_draws(visit, link, n
         ("experiments?values=", "List some values of Width"),
         ("experiments?vary=without&values=ears", "“ears” is not a part"),
         ("experiments?vary=lr&by=layers&seeds=5", "175 runs; the limit is 100"),
+        ("experiments?vary=without&by=norm", "already changes Norm"),
         ("experiments?view=runs", "Nothing to draw yet"),
         ("cross-attention?sentence=the <i>pig</i>", "“<i>pig</i>”. It knows: the, a"),
     ],

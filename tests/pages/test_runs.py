@@ -130,3 +130,16 @@ def test_ready_questions_are_answered_at_once_and_say_so(visit):
         assert page.screen["caption"].endswith("all runs recorded beforehand")
         assert "recorded" in page.card.export("svg")[1]
     assert not page.library.items
+
+
+def test_a_stopped_redo_gives_the_recorded_results_back(visit):
+    page = visit("experiments?vary=tied")
+    recorded = page.screen["finding"]
+    assert page.act("Start").screen["finding"].startswith("0 of 6 runs have finished")
+    assert page.act("Stop").screen["finding"] == recorded
+    assert "recorded" in page.screen["caption"]
+
+
+def test_two_points_that_are_the_same_run_are_made_once(visit):
+    link = f"experiments?{TINY}&steps=20&residuals=false&vary=without&values=nothing,residuals"
+    assert len(visit(link).act("Start").finished().library.items) == 3
