@@ -161,7 +161,7 @@ def trainers() -> None:
         time.sleep(5)  # for the workers to start
         idle, alone = slider_ms(page, shares[:12]), wait_for_run(lab.url, 100)
         waiting = [threads.submit(wait_for_run, lab.url, seed) for seed in range(30)]
-        time.sleep(15)
+        time.sleep(10)
         busy, waits = slider_ms(page, shares[12:]), [each.result() for each in waiting]
     report.note(
         f"a run alone {alone:.1f} s; of thirty, the first {min(waits):.1f} s, "

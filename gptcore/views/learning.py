@@ -10,6 +10,7 @@ from gptcore.figures.chart import Chart, Fact
 from gptcore.recipe import USUAL
 from gptcore.training import Curves, Plan, Recipe
 from gptcore.training.run import start_of
+from gptcore.views.cache import remembered
 from gptcore.views.controls import Menu, Slider, Switch
 from gptcore.views.model_settings import ModelSettings
 from gptcore.views.settings import setting
@@ -131,7 +132,8 @@ class Training(RecipeView):
 
     @property
     def start(self) -> Curves:
-        return start_of(self.plan, self.model.gpt, self.model.corpus)
+        plan, model = self.plan, self.model
+        return remembered((plan, model.key), lambda: start_of(plan, model.gpt, model.corpus), 5000)
 
     def figure(self, *runs: Any) -> Chart:
         plan, run = self.plan, runs[0] if runs else self.start

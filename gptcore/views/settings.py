@@ -53,7 +53,9 @@ class Settings:
             if (control := settings._control(each)).locked:
                 continue
             accepted[each.name], note = control.fit(link[each.name])
-            settings, notes = cls(**accepted, **given), notes + note
+            notes += note
+            if accepted[each.name] != control.default:
+                settings = cls(**accepted, **given)
         return settings, notes
 
     def link(self) -> dict[str, str]:

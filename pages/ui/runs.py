@@ -134,11 +134,10 @@ def activity(work: Followed | Kept, statuses: Sequence[Status]) -> Activity:
             return Activity(f"Stopped at {count}", fraction, "Continue")
         return Activity(action="Run again" * (isinstance(work, Followed) and unit == "steps"))
     left = about(max(status.seconds_left for status in active))
+    # Looking takes time from the workers, so those far back in a busy line look seldom.
     if (place := min(status.place for status in active)) and len(queue.line) > len(queue.workers):
-        return Activity(
-            f"Waiting: number {place} in the queue · done in {left}", fraction, "Stop", 700
-        )
-    # Quick looks at first; then calmer ones, the more so when many are watching.
-    poll = 100 if fraction < 0.2 and len(statuses) < 10 else 300
+        text = f"Waiting: number {place} in the queue · done in {left}"
+        return Activity(text, fraction, "Stop", min(4000, 500 * place))
+    is_busy = len(queue.line) > 2 * len(queue.workers)
     text = f"{count} · {'finishing' if done >= total else f'{left} left'}"
-    return Activity(text, fraction, "Stop", poll * (2 if len(queue.line) > 4 else 1))
+    return Activity(text, fraction, "Stop", 600 if is_busy else 100 if fraction < 0.2 else 300)

@@ -1,7 +1,9 @@
 """The settings on every page."""
 
+from dataclasses import replace
+
 from gptcore import pretrained
-from gptcore.config import PRESETS
+from gptcore.config import PRESETS, GPTConfig
 from gptcore.library import Library
 from gptcore.store import Item
 from gptcore.text import shortened
@@ -33,7 +35,7 @@ def widgets(link: Link, library: Library, subject: ModelSettings) -> list[Widget
     weights += [(shortened(item.name), uses(item)) for item in own]
     chosen = model.weights.name if model.weights else UNTRAINED
     presets = [(name, _RESET | changes) for name, changes in _PRESETS.items()]
-    preset = next((n for n in PRESETS if ModelSettings.of(model.config).link() == _PRESETS[n]), "")
+    configs, sized = list(PRESETS.values()), replace(model.config, vocab_size=GPTConfig.vocab_size)
     texts = [("Tiny Shakespeare", {"corpus": "shakespeare"})]
     texts += [(shortened(item.name), uses(item)) for item in library.of_kind("text")]
     unpin = dict.fromkeys(("pin", *link.view.pinning()))
@@ -41,7 +43,9 @@ def widgets(link: Link, library: Library, subject: ModelSettings) -> list[Widget
     return [
         count,
         menu("Weights", weights, [changes["weights"] for _, changes in weights].index(chosen)),
-        menu("Preset", presets, list(PRESETS).index(preset) if preset else -1, otherwise="Custom"),
+        menu(
+            "Preset", presets, configs.index(sized) if sized in configs else -1, otherwise="Custom"
+        ),
         *plain,
         button("Unpin", unpin, name=PIN)
         if link.pinned
