@@ -17,9 +17,14 @@ from gptcore.store import Item, Kind, Store
 from gptcore.text import shortened
 from gptcore.training import Curves, Plan, Trainer
 from gptcore.views.cache import remembered
+from gptcore.views.learning import Training
 from gptcore.views.tasks import SAMPLE_LENGTH, Train
 from gptcore.views.weights import Weights
 from gptcore.workers.queue import Urgency
+
+
+def _curves_in(data: bytes, plan: Plan) -> Curves:
+    return Curves.from_numbers(plan, json.loads(checkpoint.metadata_of(data)["curves"]))
 
 
 @dataclass(frozen=True)
@@ -37,8 +42,7 @@ class KeptRun(Train):
     def steps(self) -> Generator[Curves, None, None]:
         trainer = Trainer(self.plan, self.model.corpus, 0 if self.in_sweep else SAMPLE_LENGTH)
         if data := self.store.data(self.id):
-            numbers = json.loads(checkpoint.metadata_of(data)["curves"])
-            trainer.pick_up(Curves.from_numbers(self.plan, numbers), safetensors.torch.load(data))
+            trainer.pick_up(_curves_in(data, self.plan), safetensors.torch.load(data))
         due = time.monotonic() + (3 if self.in_sweep else 0.3)
         try:
             for curves in trainer.steps():
@@ -131,6 +135,9 @@ class Library:
 
         return remembered(("curves", run), read, 5000 + 32 * run.step)
 
+    def view(self, run: Item) -> Training:
+        return Training.of(self.plan(run), self.corpus(run.about["text"]))
+
     def task(self, run: Item) -> KeptRun:
         train = Train.of(self.plan(run), self.corpus(run.about["text"]))
         return KeptRun(
@@ -152,7 +159,7 @@ class Library:
             checkpoint.assign_weights(
                 model := GPT(plan.config).eval(), safetensors.torch.load(data)
             )
-            step = len(json.loads(checkpoint.metadata_of(data)["curves"])["losses"])
+            step = _curves_in(data, plan).step
             label, origin = (
                 f"{shortened(item.name)}, step {step:,}",
                 checkpoint.Origin(step, plan.seed),

@@ -8,6 +8,7 @@ from gptcore.library import Library
 from gptcore.store import Item
 from gptcore.training.run import require_trainable
 from pages.ui import runs, sidebar
+from pages.ui.link import LOST
 from pages.ui.page import Additions, Asked, Page
 from pages.ui.widgets import Changes, button
 
@@ -39,7 +40,7 @@ def _my_run(asked: Asked) -> Additions:
     view, library = asked.view, asked.library
     run = _shown_run(asked.query, library)
     link = {"run": run.id} if run and run.id == asked.query.get("run") else {}
-    notes = ["A run stays with the browser that made it, unless it was deleted."]
+    notes = [f"A run {LOST}."]
     notes *= "run" in asked.query and not link
     if not isinstance(view, views.Training):
         return Additions(link=link, notes=notes)
@@ -56,7 +57,7 @@ def _my_run(asked: Asked) -> Additions:
     if not run:
         notes += [f"A run with these settings takes {wait}."] * (view.plan.seconds > 30)
         return Additions(replace(view, started=False), widgets, actions={START: start}, notes=notes)
-    shown = views.Training.of(library.plan(run), library.corpus(run.about["text"]))
+    shown = library.view(run)
     if (shown.plan, shown.model.corpus) != (view.plan, view.model.corpus):
         notes.append(
             f"Below is {run.name}. {START} makes a new run with the settings above, in {wait}."

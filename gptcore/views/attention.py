@@ -27,7 +27,7 @@ class ShadedText(PassageView):
         text, chosen = self.characters, (self.layer, self.head, self.position)
         maps = remembered(
             ("attention", self.model.key, text, self.mask),
-            lambda: attention_maps(self.masked(self.mask), self.ids),
+            lambda: attention_maps(self.model.masked(self.mask), self.ids),
             4 * self.model.layers * self.model.heads * len(text) ** 2 + 10_000,
         )
         shades = relative_weights(maps, *chosen)

@@ -22,7 +22,9 @@ class OneEdit(PassageView):
     def figure(self, *runs: Any) -> Chart:
         vocabulary = self.model.vocabulary
         replacement = int(vocabulary.encode(self.replacement)) if self.replacement else None
-        result = checks.causality(self.masked(self.mask), self.ids, self.position, replacement)
+        result = checks.causality(
+            self.model.masked(self.mask), self.ids, self.position, replacement
+        )
         strip = Strip(self.characters, self.position, dims_future=False)
         return replace(figures.causality(result, vocabulary), strip=strip)
 

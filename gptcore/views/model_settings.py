@@ -10,7 +10,7 @@ from gptcore.config import GPTConfig, config_from, settings_of
 from gptcore.corpus import Corpus, Vocabulary
 from gptcore.describe import describe
 from gptcore.figures.experiments import in_words
-from gptcore.model import GPT
+from gptcore.model import GPT, open_mask
 from gptcore.text import shortened
 from gptcore.views.cache import remembered
 from gptcore.views.controls import Control, Menu, Number, NumberMenu, Slider, Switch, as_text
@@ -105,6 +105,9 @@ class ModelSettings(Settings):
             return self.weights.model
         config, size = self.config, 4 * self.n_parameters + 200_000
         return remembered((config, self.seed), lambda: GPT(config, self.seed).eval(), size)
+
+    def masked(self, causal: bool) -> GPT:
+        return self.gpt if causal else self.gpt.with_mask(open_mask)
 
     @property
     def vocabulary(self) -> Vocabulary:

@@ -7,7 +7,6 @@ from typing import ClassVar
 
 from torch import Tensor
 
-from gptcore.model import GPT, open_mask
 from gptcore.views.controls import Number, Slider, Switch, Text
 from gptcore.views.settings import setting
 from gptcore.views.view import View
@@ -54,9 +53,6 @@ class PassageView(View):
         """What really came next, where that is known."""
         following = self._ids_and_next[1]
         return int(following[position]) if position < len(following) else None
-
-    def masked(self, causal: bool) -> GPT:
-        return self.model.gpt if causal else self.model.gpt.with_mask(open_mask)
 
     def masked_caption(self, causal: bool) -> str:
         return self.model.caption + " · no mask: an encoder" * (not causal)

@@ -13,7 +13,6 @@ from torch.utils.checkpoint import checkpoint
 from gptcore import checks, faults, training
 from gptcore.corpus import Corpus
 from gptcore.describe import activations
-from gptcore.model import open_mask
 from gptcore.results import NO_FAULT
 from gptcore.sampling import Sampler, generate, require_prompt
 from gptcore.training.plan import step_seconds
@@ -174,8 +173,7 @@ class EditEverywhere(Task):
     unit = "edits"
 
     def steps(self) -> Generator[checks.Influence, None, None]:
-        gpt = self.model.gpt if self.causal else self.model.gpt.with_mask(open_mask)
-        yield from checks.influence_steps(gpt, torch.tensor(self.ids))
+        yield from checks.influence_steps(self.model.masked(self.causal), torch.tensor(self.ids))
 
     def done(self, result: checks.Influence) -> int:
         return len(result.changes)

@@ -14,7 +14,7 @@ from gptcore.views.settings import Settings, setting
 from pages.ui.page import Page
 
 _PIN_ORDER = ("width", "layers", "heads", "context", "tied", "seed", "weights")
-_LOST = "stays with the browser that made it, unless it was deleted"
+LOST = "stays with the browser that made it, unless it was deleted"
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def read(page: Page, query: Mapping[str, str], library: Library) -> Link:
         )
         if first.count("_") != len(_PIN_ORDER) - 1:
             problems = [f"A pin lists {', '.join(_PIN_ORDER)}; “{shortened(pin)}” does not."]
-        losses += [f"What was pinned {_LOST}."] * bool(lost)
+        losses += [f"What was pinned {LOST}."] * bool(lost)
         corrections += [f"The pin is left out. {p.split(' Using ')[0]}" for p in problems[:1]]
         pinned = None if lost or problems else pinned
 
@@ -82,7 +82,7 @@ def read_model(
             f"This link asks for the viewer's own text, so it shows yours: {texts[0].name}."
         )
     if (corpus := library.corpus(text)).link != text:
-        losses.append(f"A text {_LOST}. This is Tiny Shakespeare.")
+        losses.append(f"A text {LOST}. This is Tiny Shakespeare.")
 
     weights = None
     if name.startswith(("run-", "file", "mine", "kept")):
@@ -94,7 +94,7 @@ def read_model(
         if item and library.has_weights(item):
             weights = library.weights(item)
         else:
-            lacking = f"{item.name} has no weights to show" if item else f"A run or file {_LOST}"
+            lacking = f"{item.name} has no weights to show" if item else f"A run or file {LOST}"
             losses.append(f"{lacking}. This model is untrained.")
     else:
         stages = Menu(

@@ -64,9 +64,8 @@ def kept_runs(asked: Asked, view: views.Runs) -> Additions:
         }
         about: list[Any] = [{"text": "a text", "file": "a model file"}.get(item.kind), "", None]
         if item.kind == "run":
-            text = f", on {library.corpus(item.about['text']).name}" * (
-                item.about["text"] != "shakespeare"
-            )
+            own_text = library.items.get(item.about["text"])
+            text = f", on {own_text.name}" if own_text else ""
             about = [
                 _unusual(library.plan(item)) + text,
                 *outcome(library.curves(item), state_of(item, asked.workspace)),
@@ -95,10 +94,7 @@ def kept_runs(asked: Asked, view: views.Runs) -> Additions:
     for_all = [button(_STOP_ALL)] * bool(going.runs)
     for_all += [button(_DELETE_SWEPT, confirm=f"Delete {len(swept)} runs for good?")] * bool(swept)
 
-    shown = tuple(
-        (run.name, views.Training.of(library.plan(run), library.corpus(run.about["text"])))
-        for run in ticked
-    )
+    shown = tuple((run.name, library.view(run)) for run in ticked)
     heads = ["Draw", "Name", "Settings", "State", "Validation loss", "", "", ""]
     rows = {item.id: row(item) for item in library.items.values()}
     return Additions(

@@ -46,6 +46,11 @@ class Followed:
         for ticket in self._held.values():
             ticket.resume()
 
+    def progress(self, statuses: Sequence[Status]) -> tuple[int, int, str]:
+        """How much is done, of how much, in what unit."""
+        done = sum(t.done(s.latest) for t, s in zip(self.tasks, statuses, strict=True) if s.latest)
+        return done, sum(task.total for task in self.tasks), self.tasks[0].unit
+
     def again(self) -> None:
         self._start(secrets.token_hex(8))
 
@@ -55,7 +60,6 @@ class Kept:
 
     def __init__(self, runs: Sequence[Item], library: Library, owner: Workspace) -> None:
         self.runs, self._library, self._owner = runs, library, owner
-        self.tasks = [library.plan(run).recipe for run in runs]
 
     def _ticket(self, run: Item) -> Ticket:
         if run.id not in self._owner.runs:
@@ -66,6 +70,10 @@ class Kept:
 
     def statuses(self) -> list[Status]:
         return [self._status(run) for run in self.runs]
+
+    def progress(self, statuses: Sequence[Status]) -> tuple[int, int, str]:
+        done = sum(status.latest.step for status in statuses if status.latest)
+        return done, sum(self._library.plan(run).recipe.steps for run in self.runs), "steps"
 
     def _status(self, run: Item) -> Status:
         if run.state != "running":
@@ -120,12 +128,7 @@ def activity(work: Followed | Kept, statuses: Sequence[Status]) -> Activity:
     """One progress line for all the work behind a figure."""
     if not statuses:
         return Activity()
-    if isinstance(work, Kept):
-        total, unit = sum(recipe.steps for recipe in work.tasks), "steps"
-        done = sum(status.latest.step for status in statuses if status.latest)
-    else:
-        total, unit = sum(task.total for task in work.tasks), work.tasks[0].unit
-        done = sum(t.done(s.latest) for t, s in zip(work.tasks, statuses, strict=True) if s.latest)
+    done, total, unit = work.progress(statuses)
     count, fraction = f"{done:,} of {total:,} {unit}", done / total
     if errors := [status.error for status in statuses if status.state == "failed"]:
         return Activity(f"✗ {errors[0]}", None, "Retry")
