@@ -90,3 +90,15 @@ def launch() -> None:
             with serving(script) as server, open_page(browser, server.url):
                 times[script].append(1000 * (time.perf_counter() - began))
     report.compare("Launch to first chart", median(times[LAB]), median(times[PLAIN]))
+
+
+def grid() -> None:
+    """From opening Debug's grid, on a seed not seen before, to its last verdict."""
+    with serving(LAB) as lab, chromium() as browser:
+        with open_page(browser, f"{lab.url}/overfit") as page:  # the workers have started by then
+            page.get_by_text("Memorised by").wait_for()
+        for settings in ("seed=0", "seed=1", "seed=2", SIZES["small"], "width=128"):
+            began = time.perf_counter()
+            with open_page(browser, f"{lab.url}/debug?view=grid&{settings}") as page:
+                page.get_by_text("further probes find").wait_for(timeout=300_000)
+            report.note(f"Debug's grid, {settings}: {time.perf_counter() - began:.1f} s")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gptcore import checks, faults, figures, pretrained, training, translator, views
+    from gptcore.adoption import adopt
     from gptcore.checkpoint import load_model, save_model
     from gptcore.config import GPTConfig
     from gptcore.corpus import Corpus, Vocabulary
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "GPT", "Corpus", "GPTConfig", "Vocabulary",
-    "checks", "faults", "figures", "load_model",
+    "adopt", "checks", "faults", "figures", "load_model",
     "pretrained", "save_model", "sweep", "training", "translator", "views",
 ]  # fmt: skip
 
@@ -22,6 +23,7 @@ _HOMES = {
     "GPTConfig": "config",
     "Corpus": "corpus",
     "Vocabulary": "corpus",
+    "adopt": "adoption",
     "load_model": "checkpoint",
     "save_model": "checkpoint",
     "sweep": "sweeps",

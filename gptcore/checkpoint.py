@@ -13,6 +13,7 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
+from gptcore.adoption import adopt
 from gptcore.config import GPTConfig, require_whole
 from gptcore.corpus import Vocabulary
 from gptcore.describe import describe
@@ -107,9 +108,11 @@ def model_from_bytes(
 
 
 def save_model(
-    model: GPT, vocabulary: Vocabulary, path: str | Path, origin: Origin = Origin()
+    model: nn.Module, vocabulary: Vocabulary, path: str | Path, origin: Origin = Origin()
 ) -> None:
-    write_atomically(path, model_to_bytes(model, vocabulary, origin))
+    """A model that is not our GPT is adopted first."""
+    ours = model if isinstance(model, GPT) else adopt(model)
+    write_atomically(path, model_to_bytes(ours, vocabulary, origin))
 
 
 def load_model(path: str | Path) -> tuple[GPT, Vocabulary]:

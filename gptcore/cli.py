@@ -1,11 +1,11 @@
-"""The `gptcore` command: open the dashboard, train a model, or run a sweep."""
+"""The `gptcore` command: open the dashboard, train or check a model, or run a sweep."""
 
 import argparse
 import socket
 import sys
 from collections.abc import Sequence
 
-from gptcore import training_commands
+from gptcore import check_command, training_commands
 from gptcore.assets import DASHBOARD
 from gptcore.config import require_whole
 
@@ -21,6 +21,7 @@ def parser() -> argparse.ArgumentParser:
     commands = top.add_subparsers(title="other commands")
 
     training_commands.add_to(commands)
+    check_command.add_to(commands)
     commands.add_parser("record-questions", help="rerun the ready questions").set_defaults(
         run=record_questions
     )

@@ -45,7 +45,7 @@ class GPTConfig:
     norm_kind: Literal["layer", "rms"] = "layer"
     residuals: bool = True
     scaling: bool = True  # of the attention scores, by 1/√(head size)
-    feed_forward: Literal["gelu", "gated"] = "gelu"
+    feed_forward: Literal["gelu", "gated", "gelu_tanh"] = "gelu"
     d_ff: int | None = None  # the feed-forward's width, if not the usual multiple of d_model
     n_kv_heads: int | None = None  # if fewer than n_heads
     biases: bool = True

@@ -106,7 +106,7 @@ class Block(nn.Module):
     def __init__(self, config: GPTConfig) -> None:
         super().__init__()
         width = config.d_model
-        kind = FeedForward if config.feed_forward == "gelu" else variants.GatedFeedForward
+        kind = variants.GatedFeedForward if config.feed_forward == "gated" else FeedForward
         self.attention_norm = make_norm(config)
         self.attention = Attention(config)
         self.feed_forward_norm = make_norm(config)

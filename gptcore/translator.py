@@ -20,7 +20,7 @@ from gptcore.seq2seq import PAD, EncoderDecoder
 from gptcore.training.loop import adamw, train_on
 
 WIDTH, HEADS, STEPS = 32, 4, 800
-SEED = 4  # seeds 0 to 5 all translate exactly; this one has the clearest attention
+SEED, SEEDS_TRIED = 4, 6  # of seeds 0 to 5, this one has the clearest attention
 WEIGHTS_FILE = ASSETS / "weights" / "translator.safetensors"
 START, END = "‹start›", "‹end›"
 _SOURCE = ("‹pad›", *grammar.ENGLISH)

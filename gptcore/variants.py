@@ -98,4 +98,6 @@ class _Rewired(nn.Module):
 
 
 def rewire(block: nn.Module, config: GPTConfig) -> nn.Module:
+    if config.feed_forward == "gelu_tanh":  # GPT-2's and minGPT's approximation
+        block.get_submodule("feed_forward").activation = nn.GELU("tanh")
     return block if config.residuals and config.norm != "post" else _Rewired(block, config)

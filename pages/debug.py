@@ -3,7 +3,6 @@
 import secrets
 
 from gptcore import faults, views
-from gptcore.views.debug import CASES
 from pages.ui.page import Additions, Asked, Page
 from pages.ui.widgets import Changes, button
 
@@ -12,11 +11,13 @@ def _beside_the_controls(asked: Asked) -> Additions:
     view = asked.view
 
     def new_mystery() -> Changes:
-        return {name: None for name, _, _ in view.controls()} | {"case": secrets.choice(CASES)}
+        return {name: None for name, _, _ in view.controls()} | {
+            "case": secrets.choice(faults.FULL_CASES)
+        }
 
     if isinstance(view, views.PlantedFault):
-        reasoning = view.reasoning(faults.FAULTS[view.fault])
-        return Additions(widgets=[{"kind": "remark", "name": "reasoning", "value": reasoning}])
+        effect = faults.FAULTS[view.fault].effect
+        return Additions(widgets=[{"kind": "remark", "name": "effect", "value": effect}])
     if isinstance(view, views.Mystery):
         return Additions(widgets=[button("New mystery")], actions={"New mystery": new_mystery})
     return Additions()

@@ -100,8 +100,10 @@ def logits_by_formula(config, weights, ids):
     def feed_forward(name, x):
         up = linear(f"{name}.up", x)
         gated = config.feed_forward == "gated"
+        how = "tanh" if config.feed_forward == "gelu_tanh" else "none"
         return linear(
-            f"{name}.down", F.silu(linear(f"{name}.gate", x)) * up if gated else F.gelu(up)
+            f"{name}.down",
+            F.silu(linear(f"{name}.gate", x)) * up if gated else F.gelu(up, approximate=how),
         )
 
     x = weights["tokens.weight"][ids]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from gptcore import figures, results
+from gptcore.figures.report import report_html
 
 
 class _Drawn:
@@ -27,3 +28,7 @@ class Influence(_Drawn, results.Influence):
 
 class Overfit(_Drawn, results.Overfit):
     chart = figures.overfit
+
+
+class Report(results.Report):
+    _repr_html_ = report_html

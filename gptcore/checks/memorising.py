@@ -1,6 +1,5 @@
 """Check 3: a working model and training step can learn one batch by heart."""
 
-import copy
 import math
 from collections import Counter, deque
 from collections.abc import Iterator
@@ -11,11 +10,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from gptcore.adapter import keeping_random_state, logits_of, require_batch, require_targets_fit
+from gptcore.adapter import PADDING, Adapted, allowed, as_batch, require_targets_fit
 from gptcore.checks.drawn import Overfit
 from gptcore.checks.procedure import STANDARD, Procedure
 from gptcore.config import require_whole
 from gptcore.corpus import Batch
+from gptcore.isolation import keeping_random_state
 from gptcore.results import Scored
 from gptcore.training.loop import train_on
 
@@ -29,10 +29,13 @@ def overfit(
     *,
     unseen: Batch | None = None,
     procedure: Procedure = STANDARD,
+    until_verdict: bool = False,
 ) -> Overfit:
     """Train a copy of the model on one batch with AdamW. A NaN loss raises ValueError."""
-    run = overfit_steps(model, x, y, steps, lr, unseen=unseen, procedure=procedure)
-    with keeping_random_state(model):
+    run = overfit_steps(
+        model, x, y, steps, lr, unseen=unseen, procedure=procedure, until_verdict=until_verdict
+    )
+    with torch.inference_mode(False), keeping_random_state(model):
         result = deque(run, maxlen=1)[0]
     if result.overflowed:
         raise ValueError(result.summary)
@@ -48,21 +51,28 @@ def overfit_steps(
     *,
     unseen: Batch | None = None,
     procedure: Procedure = STANDARD,
+    until_verdict: bool = False,
 ) -> Iterator[Overfit]:
-    """The same run, yielding the result so far after every step. It ends early on NaN."""
+    """The same run, yielding the result so far after every step.
+
+    It ends early on NaN and, with `until_verdict`, once it has passed or is hopeless.
+    """
     require_whole("The number of steps", steps, 1)
     if not 0 < lr < math.inf:
         raise ValueError(f"The learning rate must be a positive number, not {lr!r}.")
-    model = copy.deepcopy(model).eval()  # dropout would keep the loss off its floor
-    if not any(p.requires_grad for p in model.parameters()):
+    run = Adapted(model, copied=True).eval()
+    for layer in run.modules():
+        if isinstance(layer, nn.RNNBase):  # cuDNN's have no backward pass in eval mode
+            layer.training, layer.dropout = True, 0.0
+    if not any(p.requires_grad for p in run.parameters()):
         raise ValueError("The model has no trainable parameters.")
-    model.zero_grad()
-    optimizer = procedure.optimizer(model, lr)
+    x, y = as_batch(x, y, run.device)
+    optimizer = procedure.optimizer(run.model, lr)
 
     def with_scores(result: Overfit, step: int) -> Overfit:
         if unseen is None:
             return result
-        scored = _score(model, *unseen, procedure)
+        scored = _score(run, *as_batch(*unseen, run.device), procedure)
         return replace(
             result,
             unseen=scored,
@@ -70,23 +80,24 @@ def overfit_steps(
             unseen_losses=(*result.unseen_losses, scored.loss),
         )
 
-    start = _score(model, x, y, procedure)
-    targets = procedure.targets(x, y)
-    result = with_scores(Overfit(steps, entropy_floor(x, targets), start.vocab_size), 1)
-    losses = train_on(model, repeat((x, targets), steps), optimizer, procedure.loss)
-    for step, loss in enumerate(losses, 1):
-        result = replace(result, losses=(*result.losses, loss))
+    start = _score(run, x, y, procedure)
+    targets, rate = procedure.targets(x, y), optimizer.param_groups[0]["lr"]
+    result = with_scores(Overfit(steps, entropy_floor(x, targets), start.vocab_size, lr=rate), 1)
+    losses = train_on(run, repeat((x, targets), steps), optimizer, procedure.loss)
+    for step in range(1, steps + 1):
+        with torch.autocast(run.device.type, enabled=False):  # for the backward pass too
+            result = replace(result, losses=(*result.losses, next(losses)))
         if result.overflowed:
             yield result
             return
-        if step == steps or step % max(10, steps // 20) == 0 or step == 5:
+        if step == steps or step % 10 == 0:
+            result = replace(result, frozen_share=_frozen_share(run, optimizer))
+        ends = step == steps or until_verdict and (result.passed or result.hopeless)
+        if ends or step % max(10, steps // 20) == 0 or step == 5:
             result = with_scores(result, step)
-        if step == steps:
-            result = replace(
-                result,
-                memorised=_score(model, x, y, procedure),
-                frozen_share=_frozen_share(model, optimizer),
-            )
+        if ends:
+            yield replace(result, steps=step, memorised=_score(run, x, y, procedure))
+            return
         yield result
 
 
@@ -99,20 +110,22 @@ def entropy_floor(x: Tensor, y: Tensor) -> float:
         prefix = -1
         for token, target in zip(tokens, targets, strict=True):
             prefix = prefixes.setdefault((prefix, token), len(prefixes))
-            pairs[prefix, target] += 1
-            totals[prefix] += 1
-    return sum(n * math.log(totals[prefix] / n) for (prefix, _), n in pairs.items()) / x.numel()
+            if target != PADDING:
+                pairs[prefix, target] += 1
+                totals[prefix] += 1
+    surprise = sum(n * math.log(totals[prefix] / n) for (prefix, _), n in pairs.items())
+    return surprise / totals.total()
 
 
 @torch.no_grad()
-def _score(model: nn.Module, x: Tensor, y: Tensor, procedure: Procedure) -> Scored:
-    require_batch(x, y)
+def _score(run: Adapted, x: Tensor, y: Tensor, procedure: Procedure) -> Scored:
     targets = procedure.targets(x, y)
-    logits = logits_of(model, x).float()
+    logits = run(x).float()
     require_targets_fit(logits, targets)
     each = F.cross_entropy(logits.flatten(0, 1), targets.flatten(), reduction="none")
     loss = procedure.loss(logits, targets).item()
-    return Scored(loss, logits.size(-1), targets.cpu().numpy(), each.view(y.shape).cpu().numpy())
+    size = allowed(logits).size(-1)
+    return Scored(loss, size, targets.cpu().numpy(), each.view(y.shape).cpu().numpy())
 
 
 def _frozen_share(model: nn.Module, optimizer: torch.optim.Optimizer) -> float:

@@ -28,10 +28,10 @@ def _marks(result: Causality, places: list[int], name: str, marker: Spec) -> Spe
 
 def change_panel(result: Causality, healthy: Causality | None = None, size: int = 9) -> Panel:
     length, edit = len(result.ids), result.position
-    earlier = range(edit)
+    moved = result.moved
     groups = [
-        ([i for i in earlier if not result.changes[i]], "before the edit", BEFORE, "circle"),
-        ([i for i in earlier if result.changes[i]], "before the edit, yet changed", FAIL, "x"),
+        ([i for i in range(edit) if i not in moved], "before the edit", BEFORE, "circle"),
+        (moved, "leaked", FAIL, "x"),
         (list(range(edit, length)), "from the edit on", AFTER, "diamond"),
     ]
     top = max(8.0, _height(max(result.changes)) + 0.6)

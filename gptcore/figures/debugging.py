@@ -10,16 +10,12 @@ from gptcore.figures.causality import change_panel
 from gptcore.figures.chart import Chart, columns
 from gptcore.figures.losses import batch_panel, loss_axis, loss_bars, training_panel, unseen_panel
 from gptcore.figures.parts import HIDDEN, Panel, arrange, line, text_panel, words
-from gptcore.figures.theme import MODEL, MUTED, OTHER, PANEL, PAPER, VERDICT, tinted
-from gptcore.results import NO_FAULT, CheckResult, Examination, Verdict, format_loss
+from gptcore.figures.theme import BASE_LAYOUT, MODEL, MUTED, OTHER, PANEL, PAPER, VERDICT, tinted
+from gptcore.results import CHECKS, NO_FAULT, Examination, Verdict, format_loss
 from gptcore.training import Curves
 
-CHECKS = ("Initial loss", "Causality", "Overfit")
-
-
-def _results(examination: Examination) -> dict[str, CheckResult | None]:
-    results = (examination.initial_loss, examination.causality, examination.overfit)
-    return dict(zip(CHECKS, results, strict=True))
+PROBES = "Further probes"
+_MEASURES = "initial_loss change_before_edit last_loss unseen_loss"
 
 
 def _measures(examination: Examination) -> tuple[float | None, ...]:
@@ -28,9 +24,34 @@ def _measures(examination: Examination) -> tuple[float | None, ...]:
     return (examination.initial_loss.loss, examination.causality.leak, *ends)
 
 
-def _finished(examination: Examination) -> bool:
-    run = examination.overfit
-    return run is not None and (len(run.losses) == run.steps or run.overflowed)
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def _checks_story(suspect: Examination, shown: Collection[str], is_secret: bool) -> str:
+    results = {name: result for name, result in suspect.results.items() if name in shown}
+    if failed := [name for name in suspect.failed if name in shown]:
+        return f"{_listed(failed)} failed." if is_secret else results[failed[0]].summary
+    passed = [name for name, result in results.items() if result.passed]
+    story = f"{_listed(passed)} passed." if passed else ""
+    if len(passed) == len(CHECKS):
+        story = "All three checks pass."
+    for name, result in results.items():
+        story += f" {name} is inconclusive." * (result.verdict is Verdict.INCONCLUSIVE)
+    if "Overfit" in passed and (run := suspect.overfit) and run.unseen_too_good:
+        story += f" Yet unseen text fell to {run.unseen_losses[-1]:.3f}: too good to be true."
+    return story.strip()
+
+
+def _probes_story(suspect: Examination, healthy: Examination, is_secret: bool) -> str:
+    if not (suspect.probes and healthy.probes):
+        return ""
+    if not (findings := suspect.findings_beyond(healthy)):
+        return "The further probes find nothing."
+    problem = findings[0].problem
+    if is_secret:
+        return f"A probe notes: {findings[0].evidence}"
+    return f"A further probe finds: {problem[0].lower()}{problem[1:]}."
 
 
 def fault_checks(
@@ -45,7 +66,7 @@ def fault_checks(
     if run := suspect.overfit:
         drawn["Overfit"] = batch_panel(run, healthy.overfit, "healthy")
         drawn["Unseen batch"] = unseen_panel(run, healthy.overfit, "healthy")
-    results = {check: result for check, result in _results(suspect).items() if check in shown}
+    results = {check: result for check, result in suspect.results.items() if check in shown}
     panels = []
     for title in (*CHECKS, "Unseen batch"):
         check = title if title in CHECKS else "Overfit"
@@ -57,27 +78,14 @@ def fault_checks(
         heading = (
             tinted(f"{title}: {verdict.value}", VERDICT[verdict][0]) if title == check else title
         )
-        # A legend for everything would not fit: the lines that need one keep theirs.
-        data = [
-            trace | {"name": ""} if trace.get("mode") == "markers" else trace
-            for trace in drawn[title].data
-        ]
-        panels.append(replace(drawn[title], data=data, title=heading))
+        panels.append(replace(drawn[title], title=heading))
     data, layout = arrange(panels, (3, 4, 4, 3), 0.085, legend=True)
+    layout["legend"] = BASE_LAYOUT["legend"] | {"font": {"size": 12}, "x": -0.06}
 
-    failed = [result for result in results.values() if result and result.verdict is Verdict.FAIL]
-    if failed:
-        story = (
-            failed[0].summary
-            if not name
-            else f"{' and '.join(r.name for r in failed)} failed. What is the fault?"
-        )
-    elif not shown:
-        story = "Choose a check to run."
-    elif "Overfit" in shown and run and run.verdict is not Verdict.RUNNING:
-        story = f"No check fails. {run.summary}"
-    else:
-        story = "No check has failed so far."
+    stories = [_checks_story(suspect, shown, bool(name))]
+    if PROBES in shown and (name or not suspect.failed):
+        stories.append(_probes_story(suspect, healthy, bool(name)))
+    story = " ".join(filter(None, stories)) or ("Running…" if shown else "Choose a check to run.")
     finding = f"{name or suspect.title}. {story}"
     measured = zip(
         (*CHECKS, "Overfit"), _MEASURES.split(), _measures(suspect), _measures(healthy), strict=True
@@ -94,55 +102,73 @@ def fault_checks(
     )
 
 
-_MEASURES = "initial_loss change_before_edit last_loss unseen_loss"
-
-
-def _cells(examination: Examination) -> list[tuple[str, Verdict]]:
+def _cells(examination: Examination, healthy: Examination) -> list[tuple[str, Verdict]]:
     start, leak, run = examination.initial_loss, examination.causality, examination.overfit
     cells = [
-        (f"{start.verdict.value}  {format_loss(start.loss)}", start.verdict),
-        (f"{leak.verdict.value}  {f'{leak.leak:.1e}' if leak.leak else 0}", leak.verdict),
+        (f"{start.verdict.value[0]} {format_loss(start.loss)}", start.verdict),
+        (f"{leak.verdict.value[0]} {f'{leak.leak:.1e}' if leak.leak else 0}", leak.verdict),
+        ("…", Verdict.RUNNING),
+        ("…", Verdict.RUNNING),
+        ("nothing found" if examination.probes and healthy.probes else "…", Verdict.RUNNING),
     ]
-    if run is None:
-        return [*cells, ("waiting", Verdict.RUNNING), ("", Verdict.RUNNING)]
-    under = ", under the floor" * run.below_floor
-    alarm = run.unseen_too_good
-    unseen = format_loss(run.unseen_losses[-1])
-    return [
-        *cells,
-        (f"{run.verdict.value}  {format_loss(run.losses[-1])}{under}", run.verdict),
-        (f"⚠ {unseen}, too good" if alarm else unseen, Verdict.FAIL if alarm else Verdict.RUNNING),
-    ]
+    if run:
+        reached = f"{format_loss(run.losses[-1])} at step {len(run.losses)}"
+        cells[2] = (f"{run.verdict.value[0]} {reached}", run.verdict)
+        unseen, alarm = format_loss(run.unseen_losses[-1]), run.unseen_too_good
+        cells[3] = (
+            (f"⚠ {unseen}, too good", Verdict.WARNING) if alarm else (unseen, Verdict.RUNNING)
+        )
+    if findings := examination.findings_beyond(healthy):
+        names = list(dict.fromkeys(finding.probe for finding in findings))
+        listed = ", ".join(names[:2]) + f" +{len(names) - 2}" * (len(names) > 2)
+        verdict = Verdict.WARNING if findings[0].deliberate else Verdict.FAIL
+        cells[4] = (f"{verdict.value[0]} {listed}", verdict)
+    return cells
+
+
+def _tally(examinations: Sequence[Examination], healthy: Examination) -> str:
+    """A check that also fails on the healthy model has caught nothing."""
+    faulty = [each for each in examinations if each.key != NO_FAULT]
+    missed = [each for each in faulty if set(each.failed) <= set(healthy.failed)]
+    probed = [each for each in missed if each.findings_beyond(healthy)]
+    tally = f"The three checks catch {len(faulty) - len(missed)} of {len(faulty)} faults"
+    if not all(each.is_finished for each in examinations):
+        return f"{tally} so far."
+    tally += f"; further probes find {len(probed)} of the other {len(missed)}" * bool(missed)
+    if healthy.failed:
+        return f"{tally}. {_listed(healthy.failed)} fails with no fault too, so it does not count."
+    return f"{tally}."
 
 
 def fault_grid(examinations: Sequence[Examination]) -> Chart:
-    canvas = Canvas()
-    places = ((286, 156), (448, 160), (650, 236), (844, 144))
-    headings = ("Initial loss", "Causality: the leak", "Overfit: last loss", "Unseen batch")
+    canvas, pitch = Canvas(), min(34.0, 320 / len(examinations))
+    healthy = next((each for each in examinations if each.key == NO_FAULT), examinations[0])
+    places = ((252, 100), (362, 112), (504, 164), (656, 132), (824, 184))
+    headings = ("Initial loss", "Causality", "Overfit", "Unseen batch", PROBES)
     for (x, _), heading in zip(places, headings, strict=True):
-        canvas.label((x, 14), f"<b>{heading}</b>", 15)
-    for index, examination in enumerate(examinations):
-        y = 47 + 34.3 * index
-        canvas.box((102, y), (200, 30), "", PAPER, PANEL, examination.key)
-        canvas.label((8, y), f"<b>{examination.title}</b>", 14, side="right")
-        for (x, width), (text, verdict) in zip(places, _cells(examination), strict=True):
+        canvas.label((x, 9), f"<b>{heading}</b>", 15)
+    for index, each in enumerate(examinations):
+        y, height = 20 + pitch * (index + 0.5), pitch - 2.5
+        canvas.box((100, y), (196, height), "", PAPER, PANEL, each.key)
+        canvas.label((8, y), each.title, 14, side="right")
+        for (x, width), (text, verdict) in zip(places, _cells(each, healthy), strict=True):
             ink, fill = VERDICT[verdict]
-            canvas.box((x, y), (width, 30), "", fill, fill, examination.key)
-            canvas.label((x, y), f"<b>{text}</b>" if verdict is Verdict.FAIL else text, 14, ink)
-
-    faulty = [e for e in examinations if e.key != NO_FAULT]
-    missed = [
-        e.title
-        for e in faulty
-        if not any(r and r.verdict is Verdict.FAIL for r in _results(e).values())
+            is_alarm = verdict in (Verdict.FAIL, Verdict.WARNING)
+            canvas.box((x, y), (width, height), "", fill, fill, each.key)
+            canvas.label((x, y), f"<b>{text}</b>" if is_alarm else text, 14, ink)
+    rows = [
+        (
+            each.title,
+            *_measures(each),
+            each.overfit and len(each.overfit.losses),
+            "; ".join(finding.problem for finding in each.findings_beyond(healthy)),
+        )
+        for each in examinations
     ]
-    finding = f"The three checks catch {len(faulty) - len(missed)} of {len(faulty)} faults"
-    if not all(map(_finished, examinations)):
-        finding += " so far."
-    else:
-        finding += f". No check fails for: {', '.join(missed).lower()}." if missed else "."
-    rows = [(e.title, *_measures(e)) for e in examinations]
-    return canvas.chart("faults-by-checks", finding, lambda: columns(f"fault {_MEASURES}", rows))
+    names = f"fault {_MEASURES} last_step probes_found"
+    return canvas.chart(
+        "faults-by-checks", _tally(examinations, healthy), lambda: columns(names, rows)
+    )
 
 
 def leak_comparison(masked: Curves, leaky: Curves) -> Chart:

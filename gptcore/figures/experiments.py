@@ -21,7 +21,11 @@ _WORDS: dict[str, Any] = {
     "norm_kind": {"layer": "layer norm", "rms": "RMS norm"},
     "residuals": {True: "residuals", False: "no residuals"},
     "scaling": {True: "scaled scores", False: "unscaled scores"},
-    "feed_forward": {"gelu": "GELU feed-forward", "gated": "gated feed-forward"},
+    "feed_forward": {
+        "gelu": "GELU feed-forward",
+        "gated": "gated feed-forward",
+        "gelu_tanh": "tanh-GELU feed-forward",
+    },
     "expansion": "feed-forward {} × width",
     "kv_heads": "key/value heads {}",
     "biases": {True: "biases", False: "no biases"},

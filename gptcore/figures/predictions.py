@@ -35,7 +35,11 @@ def predictions(
     for index, (name, source) in enumerate(sources.items()):
         colours = [OTHER if name == "pinned" else ACTUAL if t == actual else MODEL for t in tokens]
         marker = {"color": colours} | ({"pattern": {"shape": "/"}} if name == "pinned" else {})
-        bars = {"type": "bar", "name": name, "x": places, "marker": marker, "offsetgroup": name}
+        bars = {"type": "bar", "x": places, "marker": marker, "offsetgroup": name}
+        bars["showlegend"] = False
+        if pinned:  # the bars' own entry would take the first bar's colour, which may be yellow
+            swatch = marker | {"color": OTHER if name == "pinned" else MODEL}
+            data.append(bars | {"name": name, "showlegend": True, "y": [None], "marker": swatch})
         shares, logits = ([row[t] for t in tokens] for row in (source.probabilities, source.logits))
         data += [
             bars | {"y": shares, "hovertemplate": "%{y:.4f}<extra></extra>"},
@@ -43,7 +47,6 @@ def predictions(
             | {
                 "y": logits,
                 "yaxis": "y2",
-                "showlegend": False,
                 "hovertemplate": "%{y:.3f}<extra></extra>",
             },
         ]

@@ -59,6 +59,7 @@ ROLE = {
 VERDICT = {
     Verdict.PASS: (PASS, PASS_FAINT),
     Verdict.FAIL: (FAIL, FAIL_FAINT),
+    Verdict.WARNING: (_colour("#7d5700", "#f5cf70"), _colour("#fdf1cf", "#3a2f10")),
     Verdict.INCONCLUSIVE: (MUTED, PANEL),
     Verdict.RUNNING: (MUTED, PANEL),
 }

@@ -18,10 +18,17 @@ class Causality(CheckResult):
     position: int
     replacement: int
     changes: tuple[float, ...]  # the largest logit change at each position
+    only_in_training: bool = False  # it passed in eval mode, and these are training mode's changes
+    wander: float = 0.0  # the largest change between two passes with no edit
 
     @property
     def leak(self) -> float:
         return max(self.changes[: self.position], default=0.0)
+
+    @property
+    def moved(self) -> list[int]:
+        """The earlier positions that changed, if by more than rounding anywhere."""
+        return [i for i in range(self.position) if self.changes[i] and self.leak > TOLERANCE]
 
     @property
     def _why_nothing_is_proved(self) -> str | None:
@@ -29,6 +36,8 @@ class Causality(CheckResult):
             return "the replacement is the same character, so nothing was edited"
         if self.position == 0:
             return "nothing comes before position 0, so there is nowhere for a leak to show"
+        if self.wander > max(TOLERANCE, self.leak / 10):
+            return f"even with no edit, a second pass moves the logits by {self.wander:.1e}"
         if max(self.changes) <= TOLERANCE:
             return "no logit moved anywhere, so the model seems to ignore this input"
         return None
@@ -51,10 +60,10 @@ class Causality(CheckResult):
                 f"{edit} changes earlier logits by {amount}, "
                 f"and the rest by {_sized(min(later))} to {_sized(max(later))}."
             )
-        moved = sum(change > TOLERANCE for change in self.changes[: self.position])
+        when = " in training mode" * self.only_in_training
         return (
-            f"{edit} changes {moved} of the {self.position} earlier positions, "
-            f"by up to {self.leak:.1e}: the model sees the future."
+            f"{edit} changes {len(self.moved)} of the {self.position} earlier positions, "
+            f"by up to {self.leak:.1e}: the model sees the future{when}."
         )
 
 
@@ -68,7 +77,8 @@ class Influence(CheckResult):
 
     @property
     def leaks(self) -> int:
-        return int((np.tril(self.changes, -1) > TOLERANCE).sum())
+        earlier = np.tril(self.changes, -1)
+        return int(np.count_nonzero(earlier)) if earlier.max() > TOLERANCE else 0
 
     @property
     def verdict(self) -> Verdict:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from gptcore.results.verdict import CheckResult, Verdict
 
 Outcome = Literal["running", "stopped", "memorised", "diverged", "frozen", "stuck", "unfinished"]
+USUAL_RATE = 3e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,7 @@ class Overfit(CheckResult):
     unseen: Scored | None = None  # as of the last of `unseen_steps`
     frozen_share: float = 0.0  # of the trainable weights, those that no update changed
     stopped: bool = False  # by the viewer, before its last step
+    lr: float = USUAL_RATE
 
     @property
     def goal(self) -> float:
@@ -63,21 +65,37 @@ class Overfit(CheckResult):
 
     @cached_property
     def outcome(self) -> Outcome:
-        losses = self.losses
         if self.overflowed:
             return "diverged"
         if self.passed_at:
             return "memorised"
-        if len(losses) < self.steps:
+        if len(self.losses) < self.steps:
             return "stopped" if self.stopped else "running"
+        return self._shortfall
+
+    @property
+    def _shortfall(self) -> Outcome:
+        """Why the loss so far has not reached the goal."""
+        losses = self.losses
         recent = fmean(losses[-max(1, len(losses) // 30) :])
-        if recent > min(1.05 * losses[0], 1.5 * min(losses) + 0.5):
+        if min(recent, losses[-1]) > min(1.05 * losses[0], 1.5 * min(losses) + 0.5):
             return "diverged"
         if self.frozen_share > 0.5:
             return "frozen"
         earlier = losses[2 * len(losses) // 3]
         flat = earlier - recent < 0.1 * (earlier - self.floor)
-        return "stuck" if flat and len(losses) >= 100 else "unfinished"
+        # At a small rate even a healthy model's curve looks flat.
+        judged = len(losses) >= 100 and len(losses) * self.lr >= 0.099
+        return "stuck" if flat and judged else "unfinished"
+
+    @property
+    def hopeless(self) -> bool:
+        """It is failing, and at twice its latest pace would still miss the goal."""
+        losses, left = self.losses, self.steps - len(self.losses)
+        if len(losses) < 30 or self._shortfall == "unfinished":
+            return False
+        before, now = fmean(losses[-20:-10]), fmean(losses[-10:])
+        return now * min(1.0, now / before) ** (2 * left / 10) > self.goal
 
     @property
     def verdict(self) -> Verdict:
@@ -96,18 +114,24 @@ class Overfit(CheckResult):
                 "Lower the learning rate."
             )
         now = f"{format_loss(last)} at step {step}"
+        low, lowest_at = min((loss, at) for at, loss in enumerate(self.losses, 1))
+        advice = "The model is too small or had too few steps."
+        if not USUAL_RATE / 5 < self.lr < 5 * USUAL_RATE:
+            size = "low" if self.lr < USUAL_RATE else "high"
+            advice = f"A learning rate of {self.lr:g} may be too {size}: try {USUAL_RATE:g}."
         return {
             "running": f"Training: the loss went from {first:.3f} to {now}; "
             f"the goal is {self.goal:.2f}.",
             "stopped": f"Stopped before its goal of {self.goal:.2f}: from {first:.3f} to {now}.",
-            "memorised": f"Memorised by step {self.passed_at}: from {first:.3f} to {now}.",
-            "diverged": f"Diverged: from {first:.3f}, the loss climbed to {now}. "
+            "memorised": f"Memorised by step {self.passed_at}: from {first:.3f} to {now}"
+            + (", having lost it again." if last >= 2 * self.goal else "."),
+            "diverged": f"Diverged: the loss climbed from {low:.3f} at step {lowest_at} to {now}. "
             "The updates are too large.",
             "frozen": f"Not memorised: {now}, "
             f"and {self.frozen_share:.0%} of the weights never changed.",
-            "stuck": f"Not memorised: nearly flat at {now}. Too small a model, "
+            "stuck": f"Not memorised: stuck at {now}. Too small a model, "
             "a poor learning rate, or a bug in the loss.",
-            "unfinished": f"Not memorised yet: {now}. The model is too small or had too few steps.",
+            "unfinished": f"Not memorised yet: {now}. {advice}",
         }[self.outcome] + self._unseen_remark
 
     @property

@@ -8,6 +8,7 @@ from typing import ClassVar
 class Verdict(Enum):
     PASS = "✓ Pass"
     FAIL = "✗ Fail"
+    WARNING = "⚠ Warning"
     INCONCLUSIVE = "? Inconclusive"
     RUNNING = "… Running"
 

@@ -22,9 +22,8 @@ class OneEdit(PassageView):
     def figure(self, *runs: Any) -> Chart:
         vocabulary = self.model.vocabulary
         replacement = int(vocabulary.encode(self.replacement)) if self.replacement else None
-        result = checks.causality(
-            self.model.masked(self.mask), self.ids, self.position, replacement
-        )
+        model = self.model.masked(self.mask)  # it has no layer that depends on the mode
+        result = checks.causality(model, self.ids, self.position, replacement, training_too=False)
         strip = Strip(self.characters, self.position, dims_future=False)
         return replace(figures.causality(result, vocabulary), strip=strip)
 

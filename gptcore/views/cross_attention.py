@@ -39,7 +39,8 @@ class Translate(View):
     def caption(self) -> str:
         return (
             f"Trained {translator.STEPS} steps on a toy grammar · its own encoder-decoder: width "
-            f"{translator.WIDTH}, layers 1 + 1, heads {translator.HEADS} · seed {translator.SEED}"
+            f"{translator.WIDTH}, layers 1 + 1, heads {translator.HEADS} · seed {translator.SEED}, "
+            f"picked from {translator.SEEDS_TRIED} for the clearest attention"
         )
 
 

@@ -3,23 +3,20 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
 from typing import Any
 
 from gptcore import faults, figures
-from gptcore.faults import FAULTS, HEALTHY, Fault
+from gptcore.faults import CASES, FAULTS, HEALTHY, Fault
 from gptcore.figures.chart import Chart, Fact
-from gptcore.figures.debugging import CHECKS
-from gptcore.results import Examination
+from gptcore.figures.debugging import PROBES
+from gptcore.results import CHECKS, Examination
 from gptcore.training import Plan, Recipe
 from gptcore.views.cache import remembered
 from gptcore.views.controls import Menu, Number, Switch
 from gptcore.views.settings import setting
-from gptcore.views.tasks import Memorise, Task, Train
+from gptcore.views.tasks import Memorise, RunProbes, Task, Train
 from gptcore.views.view import View
 
-TITLES = {key: fault.title for key, fault in FAULTS.items()}
-CASES = range(10_000)
 LEAK_STEPS = 200
 
 
@@ -27,18 +24,31 @@ class _Examining(View):
     reads, needs = "architecture", 0
 
     @property
+    def plantable(self) -> dict[str, str]:
+        """Titles of the faults whose line this model runs."""
+        return {key: fault.title for key, fault in FAULTS.items() if fault.fits(self.model.config)}
+
+    @property
     @abstractmethod
     def suspects(self) -> Sequence[Fault]: ...
 
-    def tasks(self) -> Sequence[Task]:
+    def memorising(self) -> list[Memorise]:
         return [Memorise.fair(self.model, fault.key) for fault in self.suspects]
 
-    def examinations(self, runs: Sequence[Any]) -> list[Examination]:
-        return [replace(self._quick(f), overfit=run) for f, run in zip_longest(self.suspects, runs)]
+    def probing(self) -> list[RunProbes]:
+        return [RunProbes(self.model, 1, fault.key) for fault in self.suspects]
 
-    def reasoning(self, fault: Fault) -> str:
-        """It was written for the reference model, and other settings may behave otherwise."""
-        return "On the default settings: " * bool(self.model.link()) + fault.reasoning
+    def tasks(self) -> Sequence[Task]:
+        return [*self.memorising(), *self.probing()]
+
+    def examinations(self, runs: Sequence[Any]) -> list[Examination]:
+        found = dict(zip(self.tasks(), runs, strict=False))
+        return [
+            replace(self._quick(fault), overfit=found.get(run), probes=found.get(probes))
+            for fault, run, probes in zip(
+                self.suspects, self.memorising(), self.probing(), strict=True
+            )
+        ]
 
     def _quick(self, fault: Fault) -> Examination:
         model = self.model
@@ -50,7 +60,7 @@ class _Examining(View):
 
 @dataclass(frozen=True)
 class PlantedFault(_Examining):
-    fault: str = setting(Menu("Fault", TITLES, default="no-mask"))
+    fault: str = setting(lambda s: Menu("Fault", s.plantable, default="no-mask"))
     title = "Plant a fault"
 
     @property
@@ -63,7 +73,7 @@ class PlantedFault(_Examining):
             Fact(f"{mark} line, in {place}", line, tone, is_code=True)
             for (mark, tone), (place, line) in zip(marks, FAULTS[self.fault].lines, strict=False)
         ]
-        return replace(figures.fault_checks(found[0], found[-1]), facts=facts)
+        return replace(figures.fault_checks(found[0], found[-1], (*CHECKS, PROBES)), facts=facts)
 
 
 class FaultGrid(_Examining):
@@ -71,7 +81,10 @@ class FaultGrid(_Examining):
 
     @property
     def suspects(self) -> Sequence[Fault]:
-        return list(FAULTS.values())
+        return [FAULTS[key] for key in self.plantable]
+
+    def memorising(self) -> list[Memorise]:
+        return [replace(run, until_verdict=True) for run in super().memorising()]
 
     def figure(self, *runs: Any) -> Chart:
         return figures.fault_grid(self.examinations(runs))
@@ -80,10 +93,15 @@ class FaultGrid(_Examining):
         return {"view": "plant", "fault": point["pick"]} if point.get("pick") else {}
 
     @property
+    def notes(self) -> Sequence[str]:
+        absent = [fault.title for key, fault in FAULTS.items() if key not in self.plantable]
+        return [f"This model has no line for: {', '.join(absent).lower()}."] * bool(absent)
+
+    @property
     def caption(self) -> str:
         run = Memorise.fair(self.model)
-        settings = f"batch {run.batch}, learning rate {run.lr:g}, {run.total} steps"
-        return f"{self.model.caption} · {settings}"
+        settings = f"batch {run.batch}, learning rate {run.lr:g}"
+        return f"{self.model.caption} · {settings}, until a verdict or step {run.total}"
 
 
 class Leak(View):
@@ -109,26 +127,35 @@ class Mystery(_Examining):
     check1: bool = setting(Switch(CHECKS[0], default=True))
     check2: bool = setting(Switch(CHECKS[1], default=False))
     check3: bool = setting(Switch(CHECKS[2], default=False))
+    check4: bool = setting(Switch(PROBES, default=False))
     # A shared link must not give the answer away.
     guess: str = setting(
-        Menu("Name the fault", {"": "Not sure yet"} | TITLES, default="", linked=False)
+        lambda s: Menu(
+            "Name the fault", {"": "Not sure yet"} | s.plantable, default="", linked=False
+        )
     )
     title = "Mystery"
 
     @property
     def suspects(self) -> Sequence[Fault]:
-        return list(dict.fromkeys([faults.mystery(self.case), HEALTHY]))
+        """Always two, or the count of steps would give a healthy case away."""
+        fault = faults.mystery(self.case)
+        return [fault if fault.key in self.plantable else HEALTHY, HEALTHY]
 
     def tasks(self) -> Sequence[Task]:
-        return super().tasks() if self.check3 else []
+        return [*self.memorising() * self.check3, *self.probing() * self.check4]
 
     def figure(self, *runs: Any) -> Chart:
-        switches = zip(CHECKS, (self.check1, self.check2, self.check3), strict=True)
-        found, shown = self.examinations(runs), [check for check, on in switches if on]
-        chart = figures.fault_checks(found[0], found[-1], shown, f"Mystery {self.case}")
+        switches = (self.check1, self.check2, self.check3, self.check4)
+        shown = [check for check, on in zip((*CHECKS, PROBES), switches, strict=True) if on]
+        suspect, healthy = self.examinations(runs)
+        chart = figures.fault_checks(
+            replace(suspect, key=""), healthy, shown, f"Mystery {self.case}"
+        )
         if not self.guess:
             return chart
         fault = self.suspects[0]
         mark, tone = ("✓ Right", "pass") if self.guess == fault.key else ("✗ Not that one", "fail")
-        answer = Fact(f"{mark}. The answer: {fault.title}", self.reasoning(fault), tone)
-        return replace(chart, facts=[answer])
+        return replace(
+            chart, facts=[Fact(f"{mark}. The answer: {fault.title}", fault.effect, tone)]
+        )

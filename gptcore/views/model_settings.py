@@ -75,7 +75,9 @@ class ModelSettings(Settings):
     )  # fmt: skip
     norm: str = _menu("norm", "Norm", pre="Pre-norm", post="Post-norm", none="None")
     norm_kind: str = _menu("norm_kind", "Kind of norm", layer="Layer", rms="RMS")
-    feed_forward: str = _menu("feed_forward", "Feed-forward", gelu="GELU", gated="Gated")
+    feed_forward: str = _menu(
+        "feed_forward", "Feed-forward", gelu="GELU", gated="Gated", gelu_tanh="GELU, by tanh"
+    )
     expansion: int = setting(
         lambda s: Slider("Feed-forward × width", range(1, 9), **_start(s, "expansion"))
     )

@@ -13,7 +13,8 @@ from torch.utils.checkpoint import checkpoint
 from gptcore import checks, faults, training
 from gptcore.corpus import Corpus
 from gptcore.describe import activations
-from gptcore.results import NO_FAULT
+from gptcore.isolation import WithoutDropout, copy_of
+from gptcore.results import NO_FAULT, Report
 from gptcore.sampling import Sampler, generate, require_prompt
 from gptcore.training.plan import step_seconds
 from gptcore.training.run import require_trainable
@@ -90,7 +91,11 @@ class _Recomputed(nn.Module):
         self.block = block
 
     def forward(self, *inputs: Any) -> Tensor:
-        return checkpoint(self.block, *inputs, use_reentrant=False, preserve_rng_state=False)
+        return checkpoint(self._run, *inputs, use_reentrant=False, preserve_rng_state=False)
+
+    def _run(self, *inputs: Any) -> Tensor:
+        with WithoutDropout(lambda rate: None):  # as in the check's own forward pass
+            return self.block(*inputs)
 
 
 @dataclass(frozen=True)
@@ -98,6 +103,7 @@ class Memorise(Task):
     batch: int
     lr: float
     fault: str = NO_FAULT
+    until_verdict: bool = False
 
     @classmethod
     def fair(cls, model: ModelSettings, fault: str = NO_FAULT) -> "Memorise":
@@ -107,19 +113,37 @@ class Memorise(Task):
     def windows(self) -> int:
         return self.batch
 
+    def done(self, result: checks.Overfit) -> int:
+        return self.total if result.memorised else len(result.losses)
+
     def halted(self, result: checks.Overfit) -> checks.Overfit:
         return replace(result, stopped=True)
 
     def steps(self) -> Generator[checks.Overfit, None, None]:
         model, fault = self.model, faults.FAULTS[self.fault]
-        gpt = fault.plant(model.config, model.seed)
-        if model.weights:
-            gpt.load_state_dict(model.gpt.state_dict())
+        gpt = copy_of(model.gpt) if model.weights else fault.plant(model.config, model.seed)
         if activations(model.config, self.batch) > _ACTIVATIONS_KEPT:
-            gpt.blocks = nn.ModuleList(map(_Recomputed, gpt.blocks))
+            for index, block in enumerate(gpt.blocks):
+                gpt.blocks[index] = _Recomputed(block)
         yield from faults.overfit_run(
-            gpt, model.text, self.batch, self.lr, self.total, fault.procedure
+            gpt, model.text, self.batch, self.lr, self.total, fault.procedure, self.until_verdict
         )
+
+
+@dataclass(frozen=True)
+class RunProbes(Task):
+    fault: str
+
+    def steps(self) -> Generator[Report, None, None]:
+        model, fault = self.model, faults.FAULTS[self.fault]
+        yield faults.further_probes(fault, fault.plant(model.config, model.seed), model.text)
+
+    def done(self, result: Report) -> int:
+        return self.total
+
+    @property
+    def seconds(self) -> float:
+        return 0.2 + 10 * step_seconds(self.model.config, 1)
 
 
 @dataclass(frozen=True)

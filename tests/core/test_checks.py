@@ -9,6 +9,8 @@ from torch import nn
 from gptcore import GPT, GPTConfig, checks
 from gptcore.checks import Verdict
 from gptcore.model import open_mask
+from tests.zoo import BUGGY, CORRECT
+from tests.zoo.homework import future, rewritten
 
 
 class Homework(nn.Module):
@@ -38,7 +40,13 @@ def run_all(model, corpus):
 
 
 @pytest.mark.parametrize(
-    "wrap", [lambda z: z, lambda z: (z, None), lambda z: SimpleNamespace(logits=z)]
+    "wrap",
+    [
+        lambda z: z,
+        lambda z: (z.flatten(0, 1), None),
+        lambda z: SimpleNamespace(logits=z),
+        lambda z: {"logits": z},
+    ],
 )
 @pytest.mark.parametrize("stubborn", [False, True])
 def test_any_module_passes_and_is_left_as_it_was(wrap, stubborn, corpus):
@@ -126,3 +134,70 @@ def test_a_high_floor_can_still_be_memorised(corpus):
     )
     assert result.passed
     assert min(result.losses) > result.floor > 0.1
+
+
+@pytest.mark.parametrize("name", ["nanoGPT's habits", "masked logits", "half precision"])
+def test_models_are_taken_as_they_are_written(name, corpus):
+    torch.manual_seed(0)
+    results = run_all(CORRECT[name](), corpus)
+    assert all(result.passed for result in results)
+    assert results[0].expected == pytest.approx(np.log(65))
+
+
+def test_padded_and_int32_targets_count_as_torch_counts_them(model, batch):
+    x, y = (ids[:2, :16].clone() for ids in batch)
+    y[:, 10:] = -100
+    expected = nn.functional.cross_entropy(model(x)[0].transpose(1, 2), y).item()
+    assert checks.initial_loss(model, x.int(), y.int()).loss == pytest.approx(expected)
+    padded = checks.overfit(model, x.int(), y.int(), steps=40)
+    cut = checks.overfit(model, x[:, :10], y[:, :10], steps=40)
+    assert padded.passed
+    assert padded.floor == cut.floor
+    assert padded.losses == pytest.approx(cut.losses, abs=1e-3)
+
+
+def test_precision_and_autocast_do_not_change_the_overfit_run(model, batch):
+    x, y = (ids[:1, :16] for ids in batch)
+    narrow = copy.deepcopy(model).bfloat16()
+    expected = checks.overfit(copy.deepcopy(narrow).float(), x, y, 30, 1e-4).losses
+    assert checks.overfit(narrow, x, y, 30, 1e-4).losses == expected
+    with torch.autocast("cpu"):
+        assert checks.overfit(narrow.float(), x, y, 30, 1e-4).losses == expected
+
+
+def test_a_parameter_stored_transposed_trains_like_any_other(model, batch):
+    x, y = (ids[:1, :16] for ids in batch)
+    expected = checks.overfit(model, x, y, 20).losses
+    model.head.weight = nn.Parameter(model.head.weight.detach().T.contiguous().T)
+    assert checks.overfit(model, x, y, 20).losses == pytest.approx(expected, abs=1e-3)
+
+
+def test_rounding_in_a_mixture_of_experts_is_not_a_leak(batch):
+    torch.manual_seed(0)
+    model = CORRECT["Mixtral"]().eval()
+    model.lm_head.weight.detach().mul_(16)
+    ids = batch[0][0, :24]
+    assert all(checks.causality(model, ids, position).passed for position in range(1, 24))
+    assert checks.influence(model, ids).passed
+
+
+def test_a_leak_as_small_as_rounding_is_still_a_leak(batch):
+    torch.manual_seed(0)
+    model = rewritten({"hide": lambda self, s: s.masked_fill(future(s.size(-1)), -10)})()
+    result = checks.causality(model, batch[0][0], 40)
+    assert result.verdict is Verdict.FAIL
+    assert result.leak < 1e-4
+
+
+def test_a_leak_only_in_training_fails_and_dropout_does_not(batch):
+    torch.manual_seed(0)
+    result = checks.causality(BUGGY["batch norm over time"][0]().eval(), batch[0][0], 40)
+    assert result.verdict is Verdict.FAIL
+    assert result.summary.endswith("in training mode.")
+    for name in ("own dropout", "fused, with dropout", "torch's own layers"):
+        assert checks.causality(CORRECT[name](), batch[0][0], 40).passed
+
+
+def test_a_model_with_a_memory_is_not_said_to_leak(batch):
+    result = checks.causality(BUGGY["a counter never reset"][0](), batch[0][0], 40)
+    assert result.verdict is Verdict.INCONCLUSIVE

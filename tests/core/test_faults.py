@@ -1,10 +1,11 @@
 import math
+import zlib
 
 import pytest
 from hypothesis import given, settings
 from pytest import approx
 
-from gptcore import Corpus, GPTConfig, faults
+from gptcore import Corpus, GPTConfig, faults, views
 from gptcore.checks import Verdict
 from tests.strategies import configs, seeds
 
@@ -100,9 +101,31 @@ def test_the_lines_shown_are_the_ones_that_make_the_difference(key, wrong, right
 
 
 def test_mysteries_cover_every_fault_and_keep_their_numbers():
-    assert {faults.mystery(case).key for case in range(60)} == set(faults.FAULTS)
+    assert {faults.mystery(case).key for case in faults.FULL_CASES[:200]} == set(faults.FAULTS)
+    released = " ".join(faults.mystery(case).key for case in range(10_000))
+    assert zlib.crc32(released.encode()) == 0x2758BE0A
     assert [faults.mystery(case).key for case in (1, 2, 3)] == [
         "no-mask",
         "huge-lr",
         "mask-off-by-one",
     ]
+
+
+def test_the_grid_stops_at_each_verdict_and_the_probes_find_what_the_checks_miss():
+    grid = views.FaultGrid()
+    found = {each.key: each for each in grid.examinations(grid.results())}
+    assert len(found["none"].overfit.losses) == found["none"].overfit.passed_at == 46
+    assert sum(len(each.overfit.losses) for each in found.values()) < 0.4 * 300 * len(found)
+    assert {key for key, each in found.items() if "Overfit" in each.failed} == {
+        "head-only", "never-zeroed", "softmax-twice", "huge-lr",
+    }  # fmt: skip
+    assert {key: e.probes.findings[0].probe for key, e in found.items() if e.probes.findings} == {
+        "unshifted": "Targets",
+        "unscaled": "Scaling",
+        "dropout-on": "Eval mode",
+        "no-activation": "Feed-forward",
+        "no-residual": "Residuals",
+        "positions-dropped": "Gradients",
+        "positions-by-batch": "Batch",
+        "plain-list": "Gradients",
+    }
