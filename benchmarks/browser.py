@@ -93,12 +93,13 @@ def launch() -> None:
 
 
 def grid() -> None:
-    """From opening Debug's grid, on a seed not seen before, to its last verdict."""
+    """From choosing Debug's grid, on a model not seen before, to its last verdict."""
     with serving(LAB) as lab, chromium() as browser:
-        with open_page(browser, f"{lab.url}/overfit") as page:  # the workers have started by then
-            page.get_by_text("Memorised by").wait_for()
         for settings in ("seed=0", "seed=1", "seed=2", SIZES["small"], "width=128"):
-            began = time.perf_counter()
-            with open_page(browser, f"{lab.url}/debug?view=grid&{settings}") as page:
-                page.get_by_text("further probes find").wait_for(timeout=300_000)
-            report.note(f"Debug's grid, {settings}: {time.perf_counter() - began:.1f} s")
+            with open_page(browser, f"{lab.url}/debug?view=mystery&{settings}") as page:
+                time.sleep(5)  # the workers start with the server
+                began = time.perf_counter()
+                page.get_by_role("radio", name="Faults by checks").click()
+                last = "document.querySelector('.lab-card').dataset.drawn.includes('probes find')"
+                page.wait_for_function(last, timeout=300_000, polling=50)
+                report.note(f"Debug's grid, {settings}: {time.perf_counter() - began:.1f} s")

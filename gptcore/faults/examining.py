@@ -60,9 +60,13 @@ def overfit_run(
     )
 
 
-def examine(fault: Fault, config: GPTConfig, corpus: Corpus, seed: int = 0) -> Examination:
+def examine(
+    fault: Fault, config: GPTConfig, corpus: Corpus, seed: int = 0, until_verdict: bool = False
+) -> Examination:
     """Plant a fault and run the three checks and the further probes."""
-    model = fault.plant(config, seed)
-    *_, overfit = overfit_run(model, corpus, *fair_overfit(config), procedure=fault.procedure)
+    model, (windows, lr) = fault.plant(config, seed), fair_overfit(config)
+    *_, overfit = overfit_run(
+        model, corpus, windows, lr, OVERFIT_STEPS, fault.procedure, until_verdict
+    )
     probes = further_probes(fault, model, corpus)
     return replace(quick_checks(fault, model, corpus), overfit=overfit, probes=probes)

@@ -11,7 +11,7 @@ from gptcore.figures.chart import Chart, columns
 from gptcore.figures.losses import batch_panel, loss_axis, loss_bars, training_panel, unseen_panel
 from gptcore.figures.parts import HIDDEN, Panel, arrange, line, text_panel, words
 from gptcore.figures.theme import BASE_LAYOUT, MODEL, MUTED, OTHER, PANEL, PAPER, VERDICT, tinted
-from gptcore.results import CHECKS, NO_FAULT, Examination, Verdict, format_loss
+from gptcore.results import CHECKS, NO_FAULT, Examination, Finding, Verdict, format_loss
 from gptcore.training import Curves
 
 PROBES = "Further probes"
@@ -26,6 +26,10 @@ def _measures(examination: Examination) -> tuple[float | None, ...]:
 
 def _listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def _objecting(findings: Sequence[Finding]) -> list[str]:
+    return list(dict.fromkeys(finding.probe for finding in findings))
 
 
 def _checks_story(suspect: Examination, shown: Collection[str], is_secret: bool) -> str:
@@ -50,12 +54,15 @@ def _probes_story(suspect: Examination, healthy: Examination, is_secret: bool) -
         return "The further probes find nothing."
     problem = findings[0].problem
     if is_secret:
-        return f"A probe notes: {findings[0].evidence}"
+        return f"Probes that object: {_listed(_objecting(findings))}."
     return f"A further probe finds: {problem[0].lower()}{problem[1:]}."
 
 
 def fault_checks(
-    suspect: Examination, healthy: Examination, shown: Collection[str] = CHECKS, name: str = ""
+    suspect: Examination,
+    healthy: Examination,
+    shown: Collection[str] = (*CHECKS, PROBES),
+    name: str = "",
 ) -> Chart:
     """The checks' own figures. `name` stands in for the fault's title, to keep a mystery."""
     bars = {"healthy": healthy.initial_loss, "this<br>model": suspect.initial_loss}
@@ -119,7 +126,7 @@ def _cells(examination: Examination, healthy: Examination) -> list[tuple[str, Ve
             (f"⚠ {unseen}, too good", Verdict.WARNING) if alarm else (unseen, Verdict.RUNNING)
         )
     if findings := examination.findings_beyond(healthy):
-        names = list(dict.fromkeys(finding.probe for finding in findings))
+        names = _objecting(findings)
         listed = ", ".join(names[:2]) + f" +{len(names) - 2}" * (len(names) > 2)
         verdict = Verdict.WARNING if findings[0].deliberate else Verdict.FAIL
         cells[4] = (f"{verdict.value[0]} {listed}", verdict)

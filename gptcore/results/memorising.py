@@ -90,9 +90,9 @@ class Overfit(CheckResult):
 
     @property
     def hopeless(self) -> bool:
-        """It is failing, and at twice its latest pace would still miss the goal."""
+        """It is failing or half over, and at twice its latest pace would still miss the goal."""
         losses, left = self.losses, self.steps - len(self.losses)
-        if len(losses) < 30 or self._shortfall == "unfinished":
+        if len(losses) < 30 or self._shortfall == "unfinished" and left > len(losses):
             return False
         before, now = fmean(losses[-20:-10]), fmean(losses[-10:])
         return now * min(1.0, now / before) ** (2 * left / 10) > self.goal

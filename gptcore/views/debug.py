@@ -73,7 +73,7 @@ class PlantedFault(_Examining):
             Fact(f"{mark} line, in {place}", line, tone, is_code=True)
             for (mark, tone), (place, line) in zip(marks, FAULTS[self.fault].lines, strict=False)
         ]
-        return replace(figures.fault_checks(found[0], found[-1], (*CHECKS, PROBES)), facts=facts)
+        return replace(figures.fault_checks(found[0], found[-1]), facts=facts)
 
 
 class FaultGrid(_Examining):

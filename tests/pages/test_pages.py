@@ -19,6 +19,10 @@ VIEWS = [
 ]
 TINY = "width=16&layers=1&heads=2&context=8"
 RELEASED = tomllib.loads(Path(__file__).with_name("released.toml").read_text("utf-8"))
+CHANGED_DEFAULTS = {
+    "corpus, 350": "corpus, 420",
+    "examine(f, config, corpus, 2)": "examine(f, config, corpus, 2, until_verdict=True)",
+}
 
 
 def contents_of(figure):
@@ -57,8 +61,10 @@ def test_a_released_link_its_old_program_and_its_new_one_agree(visit, link, run_
     screen = visit(link).finished().screen
     assert not screen["corrections"]
     shown = on_screen(screen)
-    # Its program for Train named the number of steps that was then the default.
-    assert run_in_notebook(RELEASED[link]["program"].replace("corpus, 350", "corpus, 420")) == shown
+    program = RELEASED[link]["program"]
+    for was, now in CHANGED_DEFAULTS.items():
+        program = program.replace(was, now)
+    assert run_in_notebook(program) == shown
     assert run_in_notebook(screen["code"]) == shown
 
 

@@ -74,7 +74,9 @@ def overfit(subject: Subject) -> Iterator[Finding]:
         return deque(run, maxlen=1)[0]
 
     if (first := attempt(usual)).verdict is Verdict.INCONCLUSIVE:
-        raise CannotTell(f"after {steps} steps the loss was {first.losses[-1]:.3f}, and falling.")
+        raise CannotTell(
+            f"the loss was still falling, at {first.losses[-1]:.3f}, by the last step."
+        )
     if first.passed or (second := attempt(usual / 5)).passed:
         return
     if min(second.losses) < min(first.losses) / 2:
