@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from gptcore.corpus import Batch
-from gptcore.isolation import WithoutDropout, copy_of
+from gptcore.isolation import Steady, copy_of
 
 PADDING = -100  # a target that does not count, as in F.cross_entropy
 RULED_OUT = -1e4  # a logit this low is a mask, not an opinion
@@ -75,8 +75,14 @@ class Adapted(nn.Module):
 
     def output(self, ids: Tensor, targets: Tensor | None = None) -> Any:
         given = {self.targets.name: targets} if self.targets and targets is not None else {}
-        with torch.autocast(self.device.type, enabled=False), WithoutDropout(self.on_dropout):
+        with Steady(self.device.type, self.on_dropout):
             return self.model(ids, **given)
+
+    def backward(self, loss: Tensor) -> None:
+        self.zero_grad()
+        if loss.requires_grad:
+            with Steady(self.device.type):
+                loss.backward()
 
     def forward(self, ids: Tensor) -> Tensor:
         ids = ids.to(self.device, torch.long).contiguous()

@@ -18,10 +18,10 @@ from gptcore.tape.attention import projections
 # Our recording points, and what it means if the other model computes nothing like one.
 _DIFFERENCES = {
     "sum": "its first block does not get token embedding + position embedding",
-    "after attention": "its attention differs: in scale, mask, order of q, k and v, or norm",
-    "widened": "its feed-forward's activation is not GELU",
-    "output": "its feed-forward's result is not added to the stream",
-    "final norm": "its final norm is not a layer norm",
+    "after attention": "its attention differs: in its norm, scale, mask, or order of q, k and v",
+    "widened": "its feed-forward differs: in its input, its norm, or an activation other than GELU",
+    "output": "it does not add the feed-forward's result to the stream as ours does",
+    "final norm": "its final norm differs from a layer norm with epsilon 1e-5",
 }
 
 
@@ -40,9 +40,10 @@ def adopt(model: nn.Module) -> GPT:
         with torch.no_grad():
             theirs = run(proof).float().cpu()
             gaps = [float((each(proof)[0] - theirs).abs().max()) for each in candidates]
-            best = candidates[gaps.index(min(gaps))]
-            if not min(gaps) <= rounding(theirs):
-                _refuse(f"{_first_difference(best, ids, tape)}; logits differ by {min(gaps):.1e}")
+        best = candidates[gaps.index(min(gaps))]
+        if not min(gaps) <= rounding(theirs):
+            reason = _first_difference(best, proof[:1], record(run, proof[:1], Places(run.model)))
+            _refuse(f"{reason}; the logits differ by {min(gaps):.1e}")
     return best
 
 
@@ -65,7 +66,7 @@ class _Layout:
 
     def __init__(self, tape: Tape, attention: list[Attending]) -> None:
         if not attention:
-            _refuse("no self-attention was seen in its forward pass")
+            _refuse("no self-attention was seen that a gradient reaches")
         self.weights: dict[str, Tensor] = {}
         self.held: dict[
             Step, list[Tensor]

@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Any
 from gptcore.config import require_whole
 
 if TYPE_CHECKING:
-    from torch import nn
+    from torch import Tensor, nn
 
-    from gptcore.corpus import Batch, Corpus
+    from gptcore.corpus import Corpus
     from gptcore.results import Report
 
-_CONTEXTS = (64, 32, 16, 8, 128, 256)
+_CONTEXTS = (64, 32, 16, 8, 128, 256, 4)
 
 
 def add_to(commands: Any) -> None:
@@ -53,19 +53,29 @@ def check(options: argparse.Namespace) -> None:
     except (ValueError, OSError) as error:
         options.refuse(str(error))
     with redirect_stdout(sys.stderr):  # what the file prints must not end up in the report
-        report = _diagnosis(Path(file).resolve(), name, corpus, options.context)
+        report, batch = _diagnosis(Path(file).resolve(), name, corpus, options.context)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    print(json.dumps(report.to_dict(), indent=2) if options.json else report)
+    if options.json:
+        print(json.dumps(report.to_dict() | {"batch": batch}, indent=2))
+    else:
+        print(f"{report}\n\nChecked on {batch}." if batch else report)
     sys.exit(not report.passed)
 
 
-def _diagnosis(file: Path, name: str, corpus: "Corpus", context: int | None) -> "Report":
+def _diagnosis(
+    file: Path, name: str, corpus: "Corpus", context: int | None
+) -> tuple["Report", str]:
+    """The report, and what it was made on."""
     from gptcore import checks
     from gptcore.results import Finding, Probe, Report
 
     try:
         model = _made(file, name, corpus.vocab_size, context or _CONTEXTS[0])
-        return checks.diagnose(model, *_batch(model, corpus, context))
+        x, y, size = _batch(model, corpus, context)
+        folded = f", folded into the model's {size} ids" * (size < corpus.vocab_size)
+        return checks.diagnose(
+            model, x, y
+        ), f"{len(x)} × {x.size(1)} characters of {corpus.name}{folded}"
     except (Exception, SystemExit) as error:
         places = [(f.filename, f.lineno) for f in traceback.extract_tb(error.__traceback__)]
         if isinstance(error, SyntaxError):
@@ -78,7 +88,7 @@ def _diagnosis(file: Path, name: str, corpus: "Corpus", context: int | None) -> 
             line=beside[-1] if beside else file.name,
             probe="Loads",
         )
-        return Report((Probe("Loads", (finding,)),))
+        return Report((Probe("Loads", (finding,)),)), ""
 
 
 def _made(file: Path, name: str, vocab_size: int, context: int) -> "nn.Module":
@@ -97,7 +107,9 @@ def _made(file: Path, name: str, vocab_size: int, context: int) -> "nn.Module":
     return maker(**{argument: offered[argument] for argument in needed})
 
 
-def _batch(model: "nn.Module", corpus: "Corpus", context: int | None) -> "Batch":
+def _batch(
+    model: "nn.Module", corpus: "Corpus", context: int | None
+) -> tuple["Tensor", "Tensor", int]:
     """The first length that the model takes, in as much of the vocabulary as it scores."""
     from gptcore.adapter import Adapted
     from gptcore.isolation import observing
@@ -107,5 +119,5 @@ def _batch(model: "nn.Module", corpus: "Corpus", context: int | None) -> "Batch"
         with suppress(Exception), observing(run):  # the diagnosis reports it
             x, y = corpus.batch("train", 4, length, seed=0)
             size = run(x % 2).size(-1)
-            return x % size, y % size
-    return corpus.batch("train", 4, context or _CONTEXTS[3], seed=0)
+            return x % size, y % size, size
+    return *corpus.batch("train", 4, context or _CONTEXTS[3], seed=0), corpus.vocab_size

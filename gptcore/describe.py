@@ -42,6 +42,11 @@ class Architecture:
         return sum(map(math.prod, self.tensors.values()))
 
     @property
+    def hidden(self) -> int:
+        """The feed-forward's width."""
+        return self.tensors["blocks.0.feed_forward.up.weight"][0]
+
+    @property
     def parts(self) -> dict[str, int]:
         counts = Counter(dict.fromkeys(PARTS.values(), 0))
         for name, shape in self.tensors.items():

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torch.overrides import TorchFunctionMode
+from torch.overrides import TorchFunctionMode, redispatch_function
 
 Model = TypeVar("Model", bound=nn.Module)
 
@@ -31,7 +31,12 @@ def copy_of(model: Model) -> Model:
     """A copy with no gradients, whose lambdas call the copy's layers and not the original's."""
     copies: dict[int, Any] = {}
     with torch.inference_mode(False), _CopyingResults():
-        twin = copy.deepcopy(getattr(model, "_orig_mod", model), copies)  # under torch.compile
+        try:
+            twin = copy.deepcopy(getattr(model, "_orig_mod", model), copies)  # under torch.compile
+        except TypeError as error:
+            raise ValueError(
+                f"The checks work on a copy, but the model cannot be copied: {error}."
+            ) from None
     for made in list(copies.values()):
         holder = vars(made) if isinstance(made, nn.Module) else made
         if isinstance(holder, dict | list):
@@ -89,11 +94,16 @@ _RATES: dict[Any, tuple[int, str]] = {
 }
 
 
-class WithoutDropout(TorchFunctionMode):
-    """Switches off all of torch's dropout, even what `eval()` misses, and reports each rate."""
+class Steady(TorchFunctionMode):
+    """Switches off autocast and all of torch's dropout, even what `eval()` misses.
 
-    def __init__(self, report: Callable[[float], None]) -> None:
-        self.report = report
+    It reports the rate of each call that would have dropped.
+    """
+
+    def __init__(
+        self, device: str = "cpu", report: Callable[[float], None] = lambda rate: None
+    ) -> None:
+        self.device, self.report = device, report
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
@@ -108,4 +118,10 @@ class WithoutDropout(TorchFunctionMode):
             switch = args[2] if func is torch.dropout and len(args) > 2 else True
             if rate and kwargs.get("training", kwargs.get("train", switch)):
                 self.report(rate)
+        elif func in (Tensor.backward, torch.autograd.backward):
+            with self:  # a checkpointed block runs again in there, and must run as it did
+                return redispatch_function(func, types, args, kwargs)
+        if torch.is_autocast_enabled(self.device):
+            with torch.autocast(self.device, enabled=False):
+                return func(*args, **kwargs)
         return func(*args, **kwargs)

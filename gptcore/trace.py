@@ -104,8 +104,8 @@ def stage_name(point: str, block: int | None) -> str:
 
 @torch.inference_mode()
 def trace(model: GPT, ids: Tensor, keep: str | list[str] | None = None) -> Trace:
-    """Every stage's shape, and the values of the stages named in `keep`."""
-    wanted = [keep] if isinstance(keep, str) else keep or []
+    """Every stage's shape, and the numbers of the stages named in `keep`, or of "all"."""
+    wanted = [] if keep == "all" else [keep] if isinstance(keep, str) else keep or []
     stages: list[Stage] = []
     kept = {}
     block, notes = 0, _notes(model.config)
@@ -116,7 +116,7 @@ def trace(model: GPT, ids: Tensor, keep: str | list[str] | None = None) -> Trace
         inside = None if point in _OUTSIDE_BLOCKS else block
         stage = Stage(point, inside, tuple(tensor.shape), notes[point])
         stages.append(stage)
-        if stage.name in wanted:
+        if keep == "all" or stage.name in wanted:
             kept[stage.name] = tensor.detach().float().numpy().copy()
 
     model(ids, record=record)

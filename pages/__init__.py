@@ -1,9 +1,13 @@
 """The pages, in teaching order. Each has a module here, which says what views it shows."""
 
-TITLES = (
-    "Model", "Shapes", "Predictions", "Causality", "Overfit", "Train", "Experiments",
-    "Attention", "Cross-attention", "Debug",
-)  # fmt: skip
+GROUPS = {
+    "How it computes": ("Model", "Flow", "Shapes", "Predictions"),
+    "Is it right?": ("Causality", "Overfit"),
+    "How it learns": ("Train", "Experiments"),
+    "Where it looks": ("Attention", "Cross-attention"),
+    "Bugs": ("Debug",),
+}
+TITLES = tuple(title for titles in GROUPS.values() for title in titles)
 NAMES = tuple(title.lower() for title in TITLES)  # in a link, where the first is also "/"
 # These settings follow the viewer from page to page; every other one belongs to one page.
 SHARED = (

@@ -54,8 +54,9 @@ export class Address {
   }
 
   // Streamlit follows the address as it does for Back. Its own switch_page would add two entries.
-  turnTo(page) {
+  turnTo(page, changes = {}) {
     this.carryTo(page);
+    Object.assign(this.asked, changes);
     history.pushState(null, "", this.url(this.base + (page === this.names[0] ? "" : page)));
     dispatchEvent(new PopStateEvent("popstate"));
   }

@@ -1,5 +1,6 @@
 // The figure, a Plotly chart or an SVG diagram: on the screen, and as a file.
 
+import { Diagram } from "./diagram.js";
 import { element, update } from "./dom.js";
 
 export const plotlyReady = new Promise((onload) =>
@@ -12,8 +13,8 @@ export class Figure {
   constructor(onPick) {
     this.onPick = onPick;
     this.plot = element("div", { className: "lab-plot" });
-    this.diagram = element("div", { className: "lab-diagram" });
-    this.diagram.onclick = ({ target }) => target.dataset.pick && onPick({ pick: target.dataset.pick });
+    this.drawing = new Diagram((pick) => onPick({ pick }));
+    this.diagram = this.drawing.node;
     this.node = element("div", { className: "lab-room", role: "img" }, this.plot, this.diagram);
     new ResizeObserver(() => this.measure()).observe(this.node);
   }
@@ -32,7 +33,7 @@ export class Figure {
     const isDiagram = figure?.startsWith("<svg");
     update(this.plot, { hidden: !figure || isDiagram });
     update(this.diagram, { hidden: !isDiagram });
-    update(this.node, { ariaLabel: finding });
+    update(this.node, { ariaLabel: finding, role: isDiagram && figure.includes("tabindex") ? "group" : "img" });
     const { width, isDark, isNarrow } = this.room ?? {};
     if (!figure || !width) return;
     const wanted = Math.max(display.present ? PRESENTATION_ZOOM : 1, width / (display.present ? 920 : 1100));
@@ -46,7 +47,7 @@ export class Figure {
     if (drawn === this.drawn) return;
     this.drawn = drawn;
     const themed = isDark ? figure.replace(/#[0-9a-f]{6}/g, (colour) => dark[colour] ?? colour) : figure;
-    if (isDiagram) return (this.diagram.innerHTML = themed);
+    if (isDiagram) return this.drawing.show(themed);
     const { data, layout } = JSON.parse(themed);
     this.plot.style.transform = `scale(${zoom})`;
     const drawing = Plotly.react(this.plot, data, { ...layout, ...size }, CONFIG);

@@ -136,8 +136,10 @@ class Card {
     this.acting = name;
     return this.reporting(async () => {
       const body = JSON.stringify([name, ...details]);
-      const changes = await (await this.ask(`act/${page}?${query}`, { method: "POST", body })).json();
-      this.change(page === this.address.page ? changes : this.address.only(changes, true));
+      const { page: to, ...changes } = await (await this.ask(`act/${page}?${query}`, { method: "POST", body })).json();
+      if (page !== this.address.page) this.change(this.address.only(changes, true));
+      else if (to) this.address.turnTo(to, changes);
+      else this.change(changes);
     }).finally(() => setTimeout(() => (this.acting = null), name.startsWith("Start") ? DOUBLE_CLICK_MS : 0));
   }
 

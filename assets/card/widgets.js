@@ -9,10 +9,11 @@ const labelled = (spec, ...children) => element("label", {}, element("span", {},
 function typed(tag, spec, card) {
   const input = element(tag, { ariaLabel: spec.label, autocomplete: "off", spellcheck: false, autocapitalize: "off" });
   const resets = Object.fromEntries(spec.resets.map((name) => [name, null]));
-  input.oninput = () => card.change({ ...resets, [spec.name]: input.value }, input);
+  input.oninput = () => card.change({ ...resets, [spec.name]: input.value.replaceAll("↵", "\n") }, input);
+  const shown = (text) => (tag === "input" ? text.replaceAll("\n", "↵") : text); // an input drops newlines
   return [labelled(spec, input), ({ hint, value, most }) => {
-    update(input, { placeholder: hint, ...(most > 1 && { maxLength: most }) });
-    if (card.address.gesture !== input) update(input, { value });
+    update(input, { placeholder: shown(hint), ...(most > 1 && { maxLength: most }) });
+    if (card.address.gesture !== input) update(input, { value: shown(value) });
   }];
 }
 
@@ -76,12 +77,14 @@ const KINDS = {
       fill(group, options, () => options.map(([label, changes]) =>
         element("label", {}, element("input", { type: "radio", name: spec.name, onchange: () => card.change(changes) }), label),
       ));
+      group.classList.toggle("many", options.length > 5);
       for (const label of group.children) update(label.control, { checked: label.textContent === value });
     }];
   },
 
   button(spec, card) {
     const node = button("", () => {
+      if (spec.plays) card.stage.figure.drawing.playsNext = true;
       if (spec.changes) card.change(spec.changes);
       else if (spec.download) card.download(spec.download);
       else if (!spec.confirm || confirm(spec.confirm)) card.press(spec.does ?? spec.label, ...(spec.item ? [spec.item] : []));

@@ -7,12 +7,17 @@ from gptcore.figures.causality import causality, influence
 from gptcore.figures.chart import Chart
 from gptcore.figures.counts import parameters, tying
 from gptcore.figures.debugging import fault_checks, fault_grid, leak_comparison
+from gptcore.figures.embeddings import embedding_map, tables
 from gptcore.figures.families import families
+from gptcore.figures.flow import whole_pass
 from gptcore.figures.losses import initial_loss, memorised_text, overfit, training
+from gptcore.figures.one_weight import one_weight
 from gptcore.figures.predictions import generated_text, predictions
+from gptcore.figures.reading import logit_lens, token_losses
 from gptcore.figures.shapes import shapes, values
 from gptcore.figures.signals import sharpness, signals
 from gptcore.figures.sweeps import sweep
+from gptcore.figures.worked import feed_forward, layer_norm, output_head
 
 __all__ = [
     "Chart", "architecture", "attended_text", "causality", "cross_attention", "families",
@@ -20,4 +25,6 @@ __all__ = [
     "leak_comparison", "memorised_text", "overfit", "parameters", "predictions",
     "self_attention", "shapes", "training", "translation", "tying", "values",
     "experiments", "sharpness", "signals", "sweep",
+    "embedding_map", "feed_forward", "layer_norm", "logit_lens", "one_weight", "output_head",
+    "tables", "token_losses", "whole_pass",
 ]  # fmt: skip

@@ -7,7 +7,7 @@ from gptcore.figures.chart import Chart
 from gptcore.figures.parts import arrange, level, lines_panel, ticks, titled, words, wrapped
 from gptcore.figures.theme import ACTUAL, EDGE, INK, MODEL, MONO, MUTED, OTHER, Spec, glyphs
 from gptcore.sampling import Prediction
-from gptcore.text import visible
+from gptcore.text import shortened, visible
 
 
 def predictions(
@@ -99,12 +99,19 @@ def predictions(
     return Chart(name, finding, data, layout, numbers, (width, 280))
 
 
+def favourite(seen: str, character: str, probability: float) -> str:
+    after = visible(shortened(seen, 16))
+    return f"After “{after}” the model favours “{visible(character)}” ({probability:.3f})"
+
+
 def _finding(prediction: Prediction, vocabulary: Vocabulary, marked: str) -> str:
     def described(token: int) -> str:
         return f"“{visible(vocabulary[token])}” ({prediction.probabilities[token]:.3f})"
 
-    seen = "…" * (len(prediction.seen) > 16) + visible(vocabulary.decode(prediction.seen[-16:]))
-    start = f"After “{seen}” the model favours {described(prediction.top[0])}"
+    best = prediction.top[0]
+    start = favourite(
+        vocabulary.decode(prediction.seen), vocabulary[best], prediction.probabilities[best]
+    )
     if prediction.actual is None:
         return f"{start}; a uniform guess gives each character {1 / len(vocabulary):.3g}."
     rank = prediction.rank(prediction.actual)

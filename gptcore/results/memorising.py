@@ -74,11 +74,16 @@ class Overfit(CheckResult):
         return self._shortfall
 
     @property
+    def _exploded(self) -> bool:
+        return max(self.losses) > 2 * self.losses[0]
+
+    @property
     def _shortfall(self) -> Outcome:
         """Why the loss so far has not reached the goal."""
         losses = self.losses
         recent = fmean(losses[-max(1, len(losses) // 30) :])
-        if min(recent, losses[-1]) > min(1.05 * losses[0], 1.5 * min(losses) + 0.5):
+        climbed = min(recent, losses[-1]) > min(1.05 * losses[0], 1.5 * min(losses) + 0.5)
+        if climbed or self._exploded:
             return "diverged"
         if self.frozen_share > 0.5:
             return "frozen"
@@ -115,6 +120,11 @@ class Overfit(CheckResult):
             )
         now = f"{format_loss(last)} at step {step}"
         low, lowest_at = min((loss, at) for at, loss in enumerate(self.losses, 1))
+        climb = f"{low:.3f} at step {lowest_at} to {now}"
+        if self._exploded:
+            high, highest_at = max((loss, at) for at, loss in enumerate(self.losses, 1))
+            climb = f"{first:.3f} at step 1 to {format_loss(high)} at step {highest_at}"
+            climb += f", and is {now}" * (highest_at < step)
         advice = "The model is too small or had too few steps."
         if not USUAL_RATE / 5 < self.lr < 5 * USUAL_RATE:
             size = "low" if self.lr < USUAL_RATE else "high"
@@ -125,8 +135,7 @@ class Overfit(CheckResult):
             "stopped": f"Stopped before its goal of {self.goal:.2f}: from {first:.3f} to {now}.",
             "memorised": f"Memorised by step {self.passed_at}: from {first:.3f} to {now}"
             + (", having lost it again." if last >= 2 * self.goal else "."),
-            "diverged": f"Diverged: the loss climbed from {low:.3f} at step {lowest_at} to {now}. "
-            "The updates are too large.",
+            "diverged": f"Diverged: the loss climbed from {climb}. The updates are too large.",
             "frozen": f"Not memorised: {now}, "
             f"and {self.frozen_share:.0%} of the weights never changed.",
             "stuck": f"Not memorised: stuck at {now}. Too small a model, "

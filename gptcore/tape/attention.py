@@ -60,6 +60,11 @@ class Attending:
         return nearest[-1] if nearest[-1].name == "softmax" else self.weights
 
     @property
+    def softmaxes(self) -> int:
+        between = self.weights.ancestors - self.pairs.ancestors
+        return sum(step.name == "softmax" for step in between)
+
+    @property
     def head_size(self) -> int:
         numbers = max(operand.value.numel() for operand in self.pairs.parents)
         return numbers * self.length // self.weights.value.numel()
@@ -68,7 +73,7 @@ class Attending:
     def scale(self) -> float | None:
         """What q · k is multiplied by on its way into the softmax, wherever that is done."""
         weights, axis = self.weights.value, self._key_axis
-        if axis is None:
+        if axis is None or self.softmaxes > 1:
             return None
         # Only the last query is pushed: nothing is masked from it, however masking is done.
         (queries,) = set(_time_axes(weights, self.length)) - {axis}

@@ -65,9 +65,12 @@ class Places:
         for frame, line in frames:
             file = frame.f_code.co_filename
             lines.setdefault(file, line)
-            if frame.f_code.co_varnames[:1] != ("self",):
-                continue
-            if (name := self.name(frame.f_locals["self"])) is not None:
+            first = (
+                frame.f_locals.get(frame.f_code.co_varnames[0])
+                if frame.f_code.co_argcount
+                else None
+            )
+            if isinstance(first, nn.Module) and (name := self.name(first)) is not None:
                 module = name if module is None else module
                 if not file.startswith(_TORCH):
                     return Place(module, f"{Path(file).name}:{lines[file]}")

@@ -8,7 +8,9 @@ from gptcore.views.attention import AllHeads, ShadedText
 from gptcore.views.causality import EveryEdit, OneEdit
 from gptcore.views.cross_attention import Families, RandomVectors, Translate
 from gptcore.views.debug import FaultGrid, Leak, Mystery, PlantedFault
+from gptcore.views.embeddings import EmbeddingMap, Tables
 from gptcore.views.experiments import Runs, Sharpness, Signals
+from gptcore.views.flow import Flow, LogitLens, OneLogit, OneNorm, OneUnit, OneWeight, TokenLosses
 from gptcore.views.learning import MemorisedText, Overfit, Training
 from gptcore.views.model_settings import ModelSettings
 from gptcore.views.predictions import Generate, InitialLoss, NextCharacter, StepByStep
@@ -23,4 +25,6 @@ __all__ = [
     "Overfit", "Parameters", "PlantedFault", "RandomVectors", "ShadedText", "Shapes", "StepByStep",
     "Training", "Translate", "Tying", "Values", "View", "Weights",
     "Runs", "Sharpness", "Signals", "Sweep",
+    "EmbeddingMap", "Flow", "LogitLens", "OneLogit", "OneNorm", "OneUnit", "OneWeight", "Tables",
+    "TokenLosses",
 ]  # fmt: skip

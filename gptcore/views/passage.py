@@ -25,8 +25,12 @@ class PassageView(View):
     window_length: ClassVar[int] = 128
 
     @property
+    def typed(self) -> str:
+        return self.text
+
+    @property
     def length(self) -> int:
-        return min(len(self.text) or self.window_length, self.model.context)
+        return min(len(self.typed) or self.window_length, self.model.context)
 
     def position_slider(self, default: int, drawn: bool = True) -> Slider:
         why = f"this text has {self.length} character{'s' * (self.length > 1)}"
@@ -35,8 +39,8 @@ class PassageView(View):
 
     @cached_property
     def _ids_and_next(self) -> tuple[Tensor, Tensor]:
-        if self.text:
-            ids = self.model.vocabulary.encode(self.text)[-self.length :]
+        if self.typed:
+            ids = self.model.vocabulary.encode(self.typed)[-self.length :]
             return ids, ids[1:]
         x, y = self.model.text.batch("train", self.window + 1, self.model.context, seed=0)
         return x[-1, : self.length], y[-1]
@@ -64,3 +68,21 @@ class PassageView(View):
             f"so the last {self.length} are used."
         )
         return [*super().notes, *[cut] * (len(self.text) > self.length)]
+
+
+def _opening(view: View) -> str:
+    vocabulary, usual = view.model.vocabulary, "O my lo"
+    known = set(usual) <= set(vocabulary.characters)
+    return usual if known else vocabulary.decode(view.model.text.ids[: len(usual)])
+
+
+@dataclass(frozen=True)
+class PhraseView(PassageView):
+    """Until the viewer types, it reads a few characters of its own in place of a window."""
+
+    text: str = setting(lambda s: Text("Text", _opening(s), default="", resets=("position", "key")))
+    window: int = setting(Number("Window", range(1000), default=0, locked=True, drawn=False))
+
+    @property
+    def typed(self) -> str:
+        return self.text or _opening(self)

@@ -13,7 +13,7 @@ from torch.utils.checkpoint import checkpoint
 from gptcore import checks, faults, training
 from gptcore.corpus import Corpus
 from gptcore.describe import activations
-from gptcore.isolation import WithoutDropout, copy_of
+from gptcore.isolation import Steady, copy_of
 from gptcore.results import NO_FAULT, Report
 from gptcore.sampling import Sampler, generate, require_prompt
 from gptcore.training.plan import step_seconds
@@ -94,7 +94,7 @@ class _Recomputed(nn.Module):
         return checkpoint(self._run, *inputs, use_reentrant=False, preserve_rng_state=False)
 
     def _run(self, *inputs: Any) -> Tensor:
-        with WithoutDropout(lambda rate: None):  # as in the check's own forward pass
+        with Steady():  # as in the check's own forward pass
             return self.block(*inputs)
 
 

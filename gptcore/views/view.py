@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, ClassVar, Literal
+from urllib.parse import parse_qsl
 
 from gptcore.figures import Chart
 from gptcore.views.model_settings import ModelSettings
@@ -47,7 +48,7 @@ class View(Settings, ABC):
 
     def picked(self, point: Mapping[str, Any]) -> Mapping[str, object]:
         """The settings that a click on the figure changes."""
-        return {}
+        return dict(parse_qsl(point.get("pick", "")))
 
     @property
     def caption(self) -> str:

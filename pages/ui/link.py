@@ -36,10 +36,13 @@ class Link:
     view: View
     corrections: list[str]  # on values that do not fit
     losses: list[str]  # on texts and weights that this viewer does not have
+    implied: Weights | None  # the page's own choice, which leaves the sidebar's controls free
 
     def query(self, page: Page) -> dict[str, str]:
         chosen = {} if self.view_name == next(iter(page.views)) else {"view": self.view_name}
         pin = {"pin": pin_of(self.pinned)} if self.pinned else {}
+        if page.opens_on and not self.implied and not self.model.link():
+            chosen["weights"] = UNTRAINED
         return chosen | self.model.link() | pin | self.view.link() | self.display.link()
 
 
@@ -63,11 +66,15 @@ def read(page: Page, query: Mapping[str, str], library: Library) -> Link:
     views = Menu("the view", dict.fromkeys(page.views, ""), default=next(iter(page.views)))
     view_name, more = views.fit(query.get("view", views.default))
     kind = page.views[view_name]
-    subject = page.model_for(kind, model, query, library)
+    is_chosen = not {"weights", *model.by_name()}.isdisjoint(query) or model.has_own_text
+    implied = Weights.shipped(page.opens_on) if page.opens_on and not is_chosen else None
+    subject = (
+        ModelSettings(weights=implied) if implied else page.model_for(kind, model, query, library)
+    )
     view, on_view = kind.from_link(query, model=subject, pinned=pinned)
     display, on_display = Display.from_link(query)
     corrections += more + on_view + on_display
-    return Link(model, pinned, display, view_name, view, corrections, losses)
+    return Link(model, pinned, display, view_name, view, corrections, losses, implied)
 
 
 def read_model(

@@ -43,6 +43,7 @@ class Page:
         lambda kind, model, query, library: model
     )
     keeps_running: bool = False  # while the tab shows another page
+    opens_on: str = ""  # shipped weights to show until the viewer chooses a model
 
 
 def page_named(name: str) -> Page:

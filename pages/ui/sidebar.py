@@ -27,13 +27,14 @@ def uses(item: Item) -> dict[str, str]:
 def widgets(link: Link, library: Library, subject: ModelSettings) -> list[Widget]:
     model = link.model
     state = "architecture locked by the weights" if model.weights else "untrained"
+    state = "trained, until you change a setting" if link.implied else state
     count = {"kind": "count", "name": "count", "value": f"{model.n_parameters:,}", "label": state}
     weights = [("Untrained", {"weights": UNTRAINED})]
     weights += [(Weights.shipped(stage).label, {"weights": stage}) for stage in pretrained.STAGES]
     own = [item for item in library.items.values() if item.kind == "file" or item.step]
     own.sort(key=lambda item: item.about.get("in_sweep", False))
     weights += [(shortened(item.name), uses(item)) for item in own]
-    chosen = model.weights.name if model.weights else UNTRAINED
+    chosen = shown.name if (shown := link.implied or model.weights) else UNTRAINED
     presets = [(name, _RESET | changes) for name, changes in _PRESETS.items()]
     configs, sized = list(PRESETS.values()), replace(model.config, vocab_size=GPTConfig.vocab_size)
     texts = [("Tiny Shakespeare", {"corpus": "shakespeare"})]

@@ -14,6 +14,7 @@ FITTING = {
     "hand-written": {},
     "head by head, with stored maps": {},
     "einsum": {},
+    "autocast inside": {},
     "own softmax and norm": {},
     "nanoGPT's habits": {"tie_weights": True},
     "minGPT's habits": {"feed_forward": "gelu_tanh"},
@@ -66,7 +67,7 @@ def test_saving_adopts_and_the_file_opens_in_the_dashboard(tmp_path, corpus, bat
     [
         ("post-norm", "no norm before"),
         ("rotary", "learned position table"),
-        ("own dropout", "activation is not GELU"),
+        ("own dropout", "activation other than GELU"),
         ("sliding window", "attention differs"),
         ("not scaled", "attention differs"),
         ("no final norm", "a final norm"),

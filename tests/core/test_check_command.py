@@ -42,6 +42,7 @@ def check(tmp_path, capsys, monkeypatch):
 def test_a_correct_model_with_a_short_context_passes_and_its_prints_stay_out(check):
     status, printed = check(SMALL, ":make_model", "--json")
     assert (status, json.loads(printed)["findings"]) == (0, [])
+    assert json.loads(printed)["batch"] == "4 × 16 characters of Tiny Shakespeare"
 
 
 def test_a_bug_is_printed_and_sets_the_exit_status(check):

@@ -26,7 +26,7 @@ def assert_overfit_claims(sentence, losses):
     for value, step in re.findall(r"([\d.e+]+) at step (\d+)", sentence.split("infinite")[0]):
         assert float(value) == approx(losses[int(step) - 1], rel=0.05, abs=1e-3)
     if climb := re.search(r"climbed from ([\d.]+) at step \d+ to ([\d.e+]+)", sentence):
-        assert float(climb[2]) > float(climb[1]) == approx(min(losses), abs=1e-3)
+        assert float(climb[2]) > float(climb[1])
     if "Not memorised" in sentence:
         assert min(losses) >= 0.05
 

@@ -130,7 +130,7 @@ def test_a_crash_is_a_finding_with_its_line_and_its_text_stays_text(batch):
 
 
 def test_a_batch_as_long_as_it_is_wide_or_of_one_row_will_do(corpus):
-    for shape in ((8, 8), (1, 64), (2, 3)):
+    for shape in ((8, 8), (1, 64), (2, 3), (4, 1)):
         report = checks.diagnose(made(Homework), *corpus.batch("train", *shape, seed=0))
         assert report.findings == []
-        assert report.passed
+        assert report.passed == (shape[1] > 1)

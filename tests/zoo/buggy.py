@@ -109,6 +109,11 @@ BUGGY = {
     "softmax over queries": (
         rewritten({"weigh": lambda self, s: self.hide(s).softmax(-2)}), "wrong axis", MIX,
     ),
+    "softmax twice": (
+        rewritten({"weigh": lambda self, s: self.hide(s.tril().softmax(-1)).softmax(-1)}),
+        "softmax twice", MIX,
+    ),
+    "a head one short": (ending(lambda z: z[..., :-1]), "cannot predict", "out"),
     "heads split by view": (
         rewritten({"split": lambda self, x: x.view(len(x), H, x.size(1), -1)}), "future", MIX,
     ),
@@ -135,7 +140,7 @@ BUGGY = {
     "positions not cut to length": (
         rewritten(embed=lambda self, ids: self.tok(ids) + self.pos.weight), "shorter", "Homework",
     ),
-    "no positions": (rewritten(**NO_TABLE), "no position information", "tok"),
+    "no positions": (rewritten(**NO_TABLE), "no position information", MIX),
     "only keys rotated": (
         rewritten({"score": lambda self, q, k: q @ turned(k).mT / 4}, **NO_TABLE), "distance", MIX,
     ),

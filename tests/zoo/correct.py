@@ -5,6 +5,7 @@ import math
 import torch
 from torch import nn
 from torch.nn import functional as F
+from torch.utils.checkpoint import checkpoint
 
 from gptcore import GPT
 from gptcore.config import PRESETS
@@ -94,6 +95,12 @@ def fused(self, q, k, v):
     return F.scaled_dot_product_attention(q, k, v, dropout_p=0.1 * self.training, is_causal=True)
 
 
+def checkpointed(self, x):
+    for layer in self.stack:
+        x = checkpoint(layer, x, use_reentrant=False) if self.training else layer(x)
+    return x
+
+
 CORRECT = {
     "reference": lambda: GPT(PRESETS["Reference"]),
     "Llama style": lambda: GPT(PRESETS["Llama style"]),
@@ -115,6 +122,8 @@ CORRECT = {
     "log-probabilities": rewritten(head=lambda self, x: Homework.head(self, x).log_softmax(-1)),
     "soft-capped": rewritten(head=lambda self, x: 30 * (Homework.head(self, x) / 30).tanh()),
     "masked logits": rewritten(head=only_the_low_ids),
+    "checkpointed, with dropout": rewritten({"attend": fused}, body=checkpointed),
+    "autocast inside": rewritten(body=torch.autocast("cpu")(Homework.body)),
     "half precision": lambda: Homework().half(),
     "torch's own layers": FromTorch,
     "nanoGPT's habits": NanoStyle,

@@ -33,11 +33,11 @@ def positions(subject: Subject) -> Iterator[Finding]:
     repeated = attention_in(subject.record(ids), length)
     if max(map(_unevenness, repeated)) < 2e-6 + 1e-5 * on_text:
         yield found(
-            subject.live[0].place,
+            repeated[0].pairs.place,
             "Attention gets no position information",
             f"On one token repeated {length} times, every head weighs all that it sees equally.",
-            "Add a position embedding to the token embedding, before the blocks; or rotate both "
-            "queries and keys.",
+            "Add a position embedding to the token embedding, before the blocks. If positions are "
+            "rotary, rotate both queries and keys, along the time axis, and keep the result.",
             "a causal model can learn some order from its mask alone.",
         )
         return
@@ -113,6 +113,13 @@ def weights(subject: Subject) -> Iterator[Finding]:
                 "Each position attends only to itself",
                 "Every attention weight off the diagonal is 0.",
                 "The mask must hide later positions only: triu(1).",
+            )
+        if attention.softmaxes > 1:
+            yield found(
+                place,
+                "Attention takes the softmax twice",
+                f"There are {attention.softmaxes} between q · k and the values, which flattens it.",
+                "Mask the scores, and take one softmax.",
             )
         if not own[:, 1:].any():
             yield found(

@@ -86,9 +86,7 @@ def _gradient_sizes(subject: Subject) -> dict[Tensor, Tensor]:
             loss = next_token_loss(run(x), y)
             if training and run.targets and (own := loss_in(run.output(x, x))) is not None:
                 loss = loss + own
-            run.zero_grad()
-            if loss.requires_grad:
-                loss.backward()
+            run.backward(loss)
         for weight in weights:
             sizes[weight] += 0 if weight.grad is None else weight.grad.to_dense().abs()
     run.zero_grad()

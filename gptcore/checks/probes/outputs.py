@@ -21,17 +21,18 @@ def runs(subject: Subject) -> Iterator[Finding]:
     try:
         for training in (True, False):
             with subject.in_mode(training):
+                stage = "The model does not give logits"
                 logits = subject.run(x)
                 require_targets_fit(logits, subject.y)
-                if logits.requires_grad:
-                    next_token_loss(logits, subject.y).backward()
+                stage = "The backward pass fails"
+                subject.run.backward(next_token_loss(logits, subject.y))
     except Exception as error:
         in_place = "inplace operation" in str(error)
         yield found(
             subject.places.of_error(error),
-            "The backward pass fails" if in_place else "The model does not give logits",
+            stage,
             f"On ids of shape {tuple(x.shape)}, from {int(x.min())} to {int(x.max())}: "
-            f"{type(error).__name__}: {str(error).partition(' Hint:')[0]}",
+            f"{type(error).__name__}: {str(error).partition(' Hint:')[0][:300]}",
             "Write x = x + y, not x += y."
             if in_place
             else "Print the shapes there, and check each table's size against what indexes it.",
@@ -88,9 +89,17 @@ def logits(subject: Subject) -> Iterator[Finding]:
         yield found(
             subject.head.place,
             "The model scores more tokens than it can read",
-            f"It returns {size} logits, but the token table has {rows[0]} rows.",
+            f"It returns {size} logits, but the token embedding has {rows[0]} rows.",
             "End with a linear layer from the width to the vocabulary's size.",
             "a head padded to a round size, whose extra tokens are never drawn.",
+        )
+    elif rows and rows[0] > (scored := subject.tape.logits.size(-1)):
+        yield found(
+            subject.head.place,
+            "The model reads tokens that it cannot predict",
+            f"The token embedding has {rows[0]} rows, but it returns {scored} logits.",
+            "End with a linear layer from the width to the vocabulary's size.",
+            "tokens that are only ever given, such as a start mark.",
         )
 
 

@@ -99,6 +99,8 @@ class Subject:
         return attention_in(self.tape, self.ids.size(1))
 
     def require_attention(self) -> list[Attending]:
+        if self.ids.size(1) < 3:
+            raise CannotTell("it takes at least three positions.")
         if not self.attention:
             raise CannotTell("no attention between positions was seen in the forward pass.")
         return self.attention

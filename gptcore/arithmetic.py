@@ -1,0 +1,124 @@
+"""One layer's work on one vector, step by step. Each result is the real layer's own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from torch import nn
+
+from gptcore.flow import Numbers, Pass, softmax, through
+from gptcore.model import GPT
+
+
+def weights_of(layer: nn.Module, name: str = "weight") -> Numbers | None:
+    weights = getattr(layer, name, None)
+    return None if weights is None else weights.detach().numpy()
+
+
+@dataclass(frozen=True, eq=False)
+class Dot:
+    """One output of a linear layer: the input times one row of its matrix, plus a bias."""
+
+    given: Numbers
+    row: Numbers
+    bias: float | None
+    outputs: Numbers  # all of the layer's
+    index: int
+
+    @classmethod
+    def of(cls, layer: nn.Module, given: Numbers, index: int) -> "Dot":
+        row, biases = layer.get_parameter("weight")[index].detach(), weights_of(layer, "bias")
+        bias = None if biases is None else float(biases[index])
+        return cls(given, row.numpy(), bias, through(layer, given), index)
+
+    @property
+    def products(self) -> Numbers:
+        return self.given * self.row
+
+    @property
+    def result(self) -> float:
+        return float(self.outputs[self.index])
+
+
+@dataclass(frozen=True, eq=False)
+class Normed:
+    given: Numbers
+    mean: float | None  # an RMS norm leaves it in
+    spread: float
+    gain: Numbers
+    bias: Numbers | None
+    result: Numbers
+
+    @classmethod
+    def of(cls, norm: nn.Module, given: Numbers) -> "Normed":
+        assert isinstance(norm, nn.LayerNorm | nn.RMSNorm)
+        mean = float(given.mean()) if isinstance(norm, nn.LayerNorm) else None
+        spread = float(np.sqrt(np.square(given - (mean or 0)).mean() + (norm.eps or 0)))
+        gain, bias = norm.weight.detach().numpy(), weights_of(norm, "bias")
+        return cls(given, mean, spread, gain, bias, through(norm, given))
+
+    @property
+    def centred(self) -> Numbers:
+        return self.given - np.float32(self.mean or 0)
+
+    @property
+    def scaled(self) -> Numbers:
+        return self.centred / np.float32(self.spread)
+
+
+@dataclass(frozen=True, eq=False)
+class Unit:
+    """One of a feed-forward's hidden units."""
+
+    bent: Dot  # what goes into the activation
+    gated: Dot | None  # what that then multiplies
+    activation: str
+    curve: tuple[Numbers, Numbers]
+    hidden: Numbers
+    change: Numbers
+
+    @classmethod
+    def of(cls, model: GPT, flow: Pass, block: int, position: int, index: int | None) -> "Unit":
+        """Without an index, the unit whose output is largest."""
+        parts = dict(model.get_submodule(f"blocks.{block - 1}.feed_forward").named_children())
+        given, hidden, change = (
+            flow.at(point, block)[position]
+            for point in ("feed_forward input", "widened", "feed_forward change")
+        )
+        index = int(np.abs(hidden).argmax()) if index is None else index
+        bent, *gated = (Dot.of(parts[n], given, index) for n in ("gate", "up") if n in parts)
+        reach = max(3.0, 1.15 * abs(bent.result))
+        xs = np.append(np.linspace(-reach, reach, 61), bent.result).astype(np.float32)
+        name, curve = type(parts["activation"]).__name__, (xs, through(parts["activation"], xs))
+        return cls(bent, gated[0] if gated else None, name, curve, hidden, change)
+
+    @property
+    def activated(self) -> float:
+        return float(self.curve[1][-1])
+
+
+@dataclass(frozen=True, eq=False)
+class Lens:
+    """The stream after each step, read by the final norm and the output head."""
+
+    steps: list[str]
+    probabilities: Numbers  # (step, vocabulary)
+    token: int
+    shares: Numbers  # of the token's logit, from each step's change to the stream
+    biases: float  # the rest of that logit
+    logit: float
+
+    @classmethod
+    def of(cls, model: GPT, flow: Pass, position: int, token: int) -> "Lens":
+        stream = np.stack([each[position] for each in flow.stream.values()])
+        logits = through(model.head, through(model.norm, stream) if model.norm else stream)
+        head = Dot.of(model.head, flow.at("head input")[position], token)
+        changes, biases = np.diff(stream, axis=0, prepend=np.float32(0)), head.bias or 0.0
+        if model.norm:
+            # With its divisor held at the final value the norm is linear, so the shares add up.
+            norm = Normed.of(model.norm, stream[-1])
+            changes -= changes.mean(axis=1, keepdims=True) * (norm.mean is not None)
+            changes *= norm.gain / norm.spread
+            biases += 0.0 if norm.bias is None else float(norm.bias @ head.row)
+        return cls(
+            list(flow.stream), softmax(logits), token, changes @ head.row, biases, head.result
+        )

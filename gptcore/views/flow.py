@@ -1,0 +1,169 @@
+"""A text through the model, and the arithmetic behind each part of that picture."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from gptcore import figures
+from gptcore.arithmetic import Dot, Lens, Normed, Unit
+from gptcore.describe import describe
+from gptcore.figures import Chart
+from gptcore.flow import Pass, follow
+from gptcore.sampling import generate
+from gptcore.text import shortened, visible
+from gptcore.views.cache import remembered
+from gptcore.views.controls import MAX_TYPED, Control, Menu, Slider, Text
+from gptcore.views.passage import PhraseView
+from gptcore.views.settings import setting
+
+_TOKEN = Text("Character", "likeliest", most=1, default="")
+
+
+class Following(PhraseView):
+    @cached_property
+    def flow(self) -> Pass:
+        model = self.model
+        return remembered(
+            ("pass", model.key, self.characters),
+            lambda: follow(model.gpt, model.vocabulary, self.ids),
+            lambda flow: flow.nbytes + 20_000,
+        )
+
+    def token_id(self, token: str, position: int) -> int:
+        return (
+            int(self.model.vocabulary.encode(token)) if token else self.flow.ranked(position)[0][0]
+        )
+
+
+def _position(view: Following) -> Control:
+    return view.position_slider(view.length)
+
+
+def _block(view: Following) -> Control:
+    return Slider("Block", range(1, view.model.layers + 1), default=1)
+
+
+def _index(label: str, size: int) -> Control:
+    return Slider(f"{label} (0: largest)", range(size + 1), default=0)
+
+
+@dataclass(frozen=True)
+class Flow(Following):
+    block: int = setting(_block)
+    head: int = setting(
+        lambda s: Menu("Head", {h: str(h or "All") for h in range(s.model.heads + 1)}, default=0)
+    )
+    position: int = setting(_position)
+    title = "Whole pass"
+
+    def figure(self, *runs: Any) -> Chart:
+        return figures.whole_pass(self.flow, self.block, self.head, self.position)
+
+    def continued(self, seed: int) -> str:
+        """The text, and one more character drawn from the model's probabilities."""
+        drawn = generate(self.model.gpt, self.ids, 1, seed=seed)
+        return (self.typed + self.model.vocabulary.decode(list(drawn)))[-MAX_TYPED:]
+
+
+@dataclass(frozen=True)
+class OneWeight(Following):
+    block: int = setting(_block)
+    head: int = setting(lambda s: Slider("Head", range(1, s.model.heads + 1), default=1))
+    # Short of the end, so that the mask has something to hide.
+    position: int = setting(lambda s: s.position_slider(max(s.length - 2, min(1, s.length))))
+    key: int = setting(lambda s: Slider("Key", range(s.length), default=max(0, s.position - 1)))
+    title = "Attention"
+
+    def figure(self, *runs: Any) -> Chart:
+        return figures.one_weight(self.flow, self.block, self.head, self.position, self.key)
+
+    @property
+    def caption(self) -> str:
+        return f"{self.model.caption} · block {self.block}, head {self.head}"
+
+
+def _which(view: Following) -> Control:
+    side = "After" if view.model.norm == "post" else "Before"
+    options = {"attention": f"{side} attention", "feed_forward": f"{side} the feed-forward"}
+    options |= {"final": "Final layer norm"} if view.model.norm == "pre" else {}
+    return Menu("Which", options, default="attention")
+
+
+@dataclass(frozen=True)
+class OneNorm(Following):
+    which: str = setting(_which)
+    block: int = setting(
+        lambda s: Slider(
+            "Block", range(1, s.model.layers + 1), default=1, locked=s.which == "final"
+        )
+    )
+    position: int = setting(_position)
+    column: int = setting(lambda s: _index("Number", s.model.width))
+    title = "Norm"
+
+    def figure(self, *runs: Any) -> Chart:
+        model, flow = self.model, self.flow
+        if model.norm == "none":
+            raise ValueError("This model has no norms. Choose some under Take the model apart.")
+        index, symbol = self.column - 1 if self.column else None, visible(flow.text[self.position])
+        if self.which != "final":
+            module = model.gpt.get_submodule(f"blocks.{self.block - 1}.{self.which}_norm")
+            norm = Normed.of(module, flow.at(f"{self.which} unnormed", self.block)[self.position])
+            return figures.layer_norm(
+                norm, f"For “{symbol}”, this norm of block {self.block}", index
+            )
+        module, (first, *_, last) = model.gpt.get_submodule("norm"), flow.stream.values()
+        began = Normed.of(module, first[self.position]).spread * model.residuals
+        norm = Normed.of(module, last[self.position])
+        return figures.layer_norm(norm, f"For “{symbol}”, the final layer norm", index, began)
+
+
+@dataclass(frozen=True)
+class OneUnit(Following):
+    block: int = setting(_block)
+    position: int = setting(_position)
+    unit: int = setting(lambda s: _index("Unit", describe(s.model.config).hidden))
+    title = "Feed-forward"
+
+    def figure(self, *runs: Any) -> Chart:
+        index = self.unit - 1 if self.unit else None
+        unit = Unit.of(self.model.gpt, self.flow, self.block, self.position, index)
+        symbol = visible(self.flow.text[self.position])
+        return figures.feed_forward(unit, f"For “{symbol}”, block {self.block}")
+
+
+@dataclass(frozen=True)
+class OneLogit(Following):
+    position: int = setting(_position)
+    token: str = setting(_TOKEN)
+    title = "Output head"
+
+    def figure(self, *runs: Any) -> Chart:
+        given, model = self.flow.at("head input")[self.position], self.model
+        dot = Dot.of(model.gpt.head, given, self.token_id(self.token, self.position))
+        return figures.output_head(dot, model.vocabulary, model.tied)
+
+    @property
+    def caption(self) -> str:
+        return f"{self.model.caption} · after “{shortened(visible(self.characters[: self.position + 1]), 16)}”"
+
+
+class LogitLens(OneLogit):
+    title = "Lens"
+
+    def figure(self, *runs: Any) -> Chart:
+        token = self.token_id(self.token, self.position)
+        lens = Lens.of(self.model.gpt, self.flow, self.position, token)
+        return figures.logit_lens(lens, self.model.vocabulary)
+
+
+class TokenLosses(Following):
+    title = "Loss"
+
+    def figure(self, *runs: Any) -> Chart:
+        return figures.token_losses(self.flow)
+
+    def picked(self, point: Mapping[str, Any]) -> Mapping[str, object]:
+        position = round(point["x"])
+        return {"view": "logit", "position": position, "token": self.characters[position + 1 :][:1]}
