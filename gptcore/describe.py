@@ -14,14 +14,14 @@ from gptcore.trace import Trace, trace
 
 # The part that a module's parameters count towards, by the module's name in model.py.
 PARTS = {
-    "tokens": "Token table",
-    "positions": "Position table",
+    "tokens": "Token embedding",
+    "positions": "Position embedding",
     "attention": "Attention",
     "feed_forward": "Feed-forward",
     "attention_norm": "Layer norms",
     "feed_forward_norm": "Layer norms",
     "norm": "Layer norms",
-    "head": "Head",
+    "head": "Output head",
 }
 
 
@@ -52,7 +52,7 @@ class Architecture:
         for name, shape in self.tensors.items():
             module = name.split(".")[2 if name.startswith("blocks.") else 0]
             counts[PARTS.get(module, module)] += math.prod(shape)
-        return {part: count for part, count in counts.items() if count or part == "Head"}
+        return {part: count for part, count in counts.items() if count or part == "Output head"}
 
 
 def _skeleton(config: GPTConfig) -> GPT:

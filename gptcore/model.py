@@ -1,10 +1,11 @@
 """A decoder-only Transformer, whole.
 
-    ids → token embedding + position embedding → blocks → layer norm → head → logits
+    ids → token embedding + position embedding → pre-norm blocks → final layer norm
+        → output head → logits
 
 Shapes are written with one letter per axis:
 
-    B  batch      T  time (position)      C  width      V  vocabulary
+    B  batch      T  time (position)      D  width      V  vocabulary
     H  heads      S  source positions (S = T in self-attention)
 
 `record(name, tensor)` marks the points that the dashboard draws. By default it does nothing.
@@ -56,7 +57,7 @@ class Attention(nn.Module):
     def split(self, x: Tensor) -> list[Tensor]:
         """Make q, k and v with one layer, then cut each into heads."""
         return [
-            part.unflatten(-1, (-1, self.head_size)).transpose(1, 2)  # (B, H, T, C/H)
+            part.unflatten(-1, (-1, self.head_size)).transpose(1, 2)  # (B, H, T, D/H)
             for part in self.qkv(x).split(self.widths, dim=-1)
         ]
 
@@ -76,7 +77,7 @@ class Attention(nn.Module):
         weights = scores.softmax(dim=-1)  # each row sums to 1
         record("weights", weights)
 
-        joined = (weights @ v).transpose(1, 2).flatten(2)  # (B, T, C)
+        joined = (weights @ v).transpose(1, 2).flatten(2)  # (B, T, D)
         record("joined heads", joined)
         return self.project(joined)
 
@@ -93,7 +94,7 @@ class FeedForward(nn.Module):
     def forward(self, x: Tensor, record: Record = ignore) -> Tensor:
         wide = self.activation(self.up(x))
         record("widened", wide)
-        return self.down(wide)  # (B, T, C)
+        return self.down(wide)  # (B, T, D)
 
 
 def make_norm(config: GPTConfig) -> nn.Module:
@@ -162,17 +163,17 @@ class GPT(nn.Module):
             raise ValueError(f"The input has {T} tokens but the context is {self.config.context}.")
         record("ids", ids)  # (B, T)
 
-        x = self.tokens(ids)  # (B, T, C)
+        x = self.tokens(ids)  # (B, T, D)
         record("tokens", x)
         if self.positions:
-            positions = self.positions(torch.arange(T, device=ids.device))  # (T, C)
+            positions = self.positions(torch.arange(T, device=ids.device))  # (T, D)
             record("positions", positions)
             x = x + positions  # broadcast: every sequence gets the same positions
             record("sum", x)
 
         mask = self.mask(T).to(x)  # (T, T)
         for block in self.blocks:
-            x = block(x, mask, record)  # (B, T, C)
+            x = block(x, mask, record)  # (B, T, D)
 
         if self.norm:
             x = self.norm(x)

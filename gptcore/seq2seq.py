@@ -32,10 +32,26 @@ class DecoderBlock(nn.Module):
         self.feed_forward = FeedForward(width, 4 * width)
 
     def forward(self, x: Tensor, source: Tensor, source_mask: Tensor, record: Record) -> Tensor:
-        x = x + self.self_attention(self.norms[0](x), causal_mask(x.size(1)))
+        def record_own(point: str, tensor: Tensor) -> None:
+            record(f"own {point}", tensor)
+
+        x = x + self.self_attention(self.norms[0](x), causal_mask(x.size(1)), None, record_own)
         # Queries come from the target; keys and values come from the source.
         x = x + self.cross_attention(self.norms[1](x), source_mask, source, record)
-        return x + self.feed_forward(self.norms[2](x))
+        return x + self.feed_forward(self.norms[2](x), record)
+
+
+class ClassifierHead(nn.Module):
+    """What an encoder-only model ends in: one answer for the whole text."""
+
+    def __init__(self, width: int, classes: int) -> None:
+        super().__init__()
+        self.linear = nn.Linear(width, classes)
+
+    def forward(self, memory: Tensor, record: Record = ignore) -> Tensor:
+        pooled = memory.mean(dim=1)  # (B, S, D) → (B, D)
+        record("pooled", pooled)
+        return self.linear(pooled)  # (B, classes)
 
 
 class EncoderDecoder(nn.Module):
@@ -60,10 +76,11 @@ class EncoderDecoder(nn.Module):
     def forward(self, source: Tensor, target: Tensor, record: Record = ignore) -> Tensor:
         mask = padding_mask(source == PAD)  # no causal mask: the encoder reads both ways
         memory = self.source_tokens(source) + self.source_positions.weight[: source.size(1)]
-        memory = self.encoder_norm(self.encoder(memory, mask))  # (B, S, C)
+        memory = self.encoder_norm(self.encoder(memory, mask))  # (B, S, D)
+        record("memory", memory)
 
         x = self.target_tokens(target) + self.target_positions.weight[: target.size(1)]
-        x = self.decoder(x, memory, mask, record)  # (B, T, C)
+        x = self.decoder(x, memory, mask, record)  # (B, T, D)
         return self.head(self.decoder_norm(x))  # (B, T, V)
 
 

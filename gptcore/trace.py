@@ -9,6 +9,7 @@ from torch import Tensor
 
 from gptcore.config import GPTConfig, require_whole
 from gptcore.model import GPT
+from gptcore.recording import Record, ignore
 
 AXIS_NAMES = {
     "B": "batch",
@@ -25,19 +26,26 @@ POINTS = {
     "ids": ("B T", "one integer per character"),
     "tokens": ("B T C", "each id looks up a row"),
     "positions": ("T C", "broadcast over the batch"),
-    "sum": ("B T C", "tokens + positions"),
+    "sum": ("B T C", "the two embeddings added"),
     "input": ("B T C", "the stream arrives"),
     "queries": ("B H T C/H", "what each position seeks"),
     "keys": ("B H T C/H", "what each position holds"),
     "values": ("B H T C/H", "what each position passes on"),
     "scores": ("B H T T", "q · k, scaled and masked"),
     "weights": ("B H T T", "softmax: rows sum to 1"),
-    "joined heads": ("B T C", "weights · v, side by side"),
+    "joined heads": ("B T C", "averaged values, side by side"),
     "after attention": ("B T C", "projected, added to the stream"),
     "widened": ("B T F", "linear, then the activation"),
     "output": ("B T C", "narrowed, added to the stream"),
     "final norm": ("B T C", "each vector rescaled"),
     "logits": ("B T V", "a score per next character"),
+}
+LABELS = {
+    "tokens": "token embedding",
+    "positions": "position embedding",
+    "sum": "residual stream",
+    "weights": "attention weights",
+    "final norm": "final layer norm",
 }
 _OUTSIDE_BLOCKS = ("ids", "tokens", "positions", "sum", "final norm", "logits")
 
@@ -54,6 +62,11 @@ class Stage:
         return stage_name(self.point, self.block)
 
     @property
+    def label(self) -> str:
+        """Its name, in the words that the screen uses."""
+        return stage_name(LABELS.get(self.point, self.point), self.block)
+
+    @property
     def axes(self) -> list[str]:
         return POINTS[self.point][0].split()
 
@@ -62,6 +75,7 @@ class Stage:
 class Trace:
     stages: tuple[Stage, ...]
     kept: dict[str, NDArray[np.float32]]
+    config: GPTConfig
 
     def __getitem__(self, name: str) -> Stage:
         return {stage.name: stage for stage in self.stages}[name]
@@ -71,7 +85,7 @@ class Trace:
         stages = (
             replace(s, shape=(batch, *s.shape[1:])) if s.axes[0] == "B" else s for s in self.stages
         )
-        return Trace(tuple(stages), {})
+        return replace(self, stages=tuple(stages))
 
     def overview(self) -> list[Stage]:
         return [s for s in self.stages if s.block is None or s.point == "output"]
@@ -103,7 +117,9 @@ def stage_name(point: str, block: int | None) -> str:
 
 
 @torch.inference_mode()
-def trace(model: GPT, ids: Tensor, keep: str | list[str] | None = None) -> Trace:
+def trace(
+    model: GPT, ids: Tensor, keep: str | list[str] | None = None, meddle: Record = ignore
+) -> Trace:
     """Every stage's shape, and the numbers of the stages named in `keep`, or of "all"."""
     wanted = [] if keep == "all" else [keep] if isinstance(keep, str) else keep or []
     stages: list[Stage] = []
@@ -112,6 +128,7 @@ def trace(model: GPT, ids: Tensor, keep: str | list[str] | None = None) -> Trace
 
     def record(point: str, tensor: Tensor) -> None:
         nonlocal block
+        meddle(point, tensor)
         block += point == "input"
         inside = None if point in _OUTSIDE_BLOCKS else block
         stage = Stage(point, inside, tuple(tensor.shape), notes[point])
@@ -122,12 +139,12 @@ def trace(model: GPT, ids: Tensor, keep: str | list[str] | None = None) -> Trace
     model(ids, record=record)
     if missing := [name for name in wanted if name not in kept]:
         raise ValueError(f"There is no stage called {missing[0]!r}.")
-    return Trace(tuple(stages), kept)
+    return Trace(tuple(stages), kept, model.config)
 
 
-def attention_maps(model: GPT, ids: Tensor) -> NDArray[np.float32]:
+def attention_maps(model: GPT, ids: Tensor, meddle: Record = ignore) -> NDArray[np.float32]:
     """Weights for one sequence as (layer, head, query, key), with NaN where the mask hides."""
     names = [stage_name("weights", block + 1) for block in range(model.config.n_layers)]
-    maps = np.concatenate(list(trace(model, ids[None], names).kept.values()))
+    maps = np.concatenate(list(trace(model, ids[None], names, meddle).kept.values()))
     maps[..., model.mask(len(ids)).isinf().numpy()] = np.nan
     return maps

@@ -16,7 +16,8 @@ from gptcore import grammar
 from gptcore.assets import ASSETS
 from gptcore.checkpoint import assign_weights
 from gptcore.recipe import Recipe
-from gptcore.seq2seq import PAD, EncoderDecoder
+from gptcore.seeding import Seeded
+from gptcore.seq2seq import PAD, ClassifierHead, EncoderDecoder
 from gptcore.training.loop import adamw, train_on
 
 WIDTH, HEADS, STEPS = 32, 4, 800
@@ -38,6 +39,20 @@ class Translation:
     @property
     def correct(self) -> grammar.Pair | None:
         return grammar.translate_by_rule(self.english)
+
+
+@dataclass(frozen=True, eq=False)
+class Inside:
+    """One translation's last pass, and an untrained classifier head on the same encoder."""
+
+    english: tuple[str, ...]
+    written: tuple[str, ...]  # what the decoder is given
+    memory: NDArray[np.float32]
+    pooled: NDArray[np.float32]
+    classes: NDArray[np.float32]
+    own: NDArray[np.float32]  # self-attention weights, heads averaged
+    across: NDArray[np.float32]
+    widened: NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -98,6 +113,18 @@ def translate_all(model: EncoderDecoder, sentences: Sequence[tuple[str, ...]]) -
             Translation(english, french, weights[:, : len(french), : len(english)].numpy())
         )
     return translations
+
+
+@torch.inference_mode()
+def look_inside(model: EncoderDecoder, sentence: str) -> Inside:
+    done, seen = translate(model, sentence), dict[str, Tensor]()
+    written = (START, *done.french[:-1])
+    model(_encode([done.english], _SOURCE), _encode([written], _TARGET), seen.__setitem__)
+    with Seeded(SEED):
+        classes = ClassifierHead(WIDTH, 2)(seen["memory"], seen.__setitem__).softmax(-1)
+    maps = (seen[point].mean(dim=1) for point in ("own weights", "weights"))
+    tensors = (seen["memory"], seen["pooled"], classes, *maps, seen["widened"])
+    return Inside(done.english, written, *(tensor[0].numpy() for tensor in tensors))
 
 
 def score(model: EncoderDecoder, sentences: int = 500, seed: int = 1) -> Score:

@@ -24,7 +24,7 @@ def _sentence(words: dict[str, str]) -> str:
 
 def _sentence_builder(asked: Asked) -> Additions:
     """Menus that rewrite the sentence, one part of speech each."""
-    if not isinstance(view := asked.view, views.Translate):
+    if not isinstance(view := asked.view, views.SubLayers):
         return Additions()
     typed = re.findall(r"\w+", view.sentence.lower())
     verb = next((place for place, word in enumerate(typed) if word in _VERBS), len(typed))
@@ -50,6 +50,11 @@ def _sentence_builder(asked: Asked) -> Additions:
 
 
 PAGE = Page(
-    {"translate": views.Translate, "random": views.RandomVectors, "families": views.Families},
+    {
+        "translate": views.Translate,
+        "layers": views.SubLayers,
+        "random": views.RandomVectors,
+        "families": views.Families,
+    },
     _sentence_builder,
 )

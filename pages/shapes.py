@@ -13,7 +13,7 @@ def _row(stage: Stage) -> list[object]:
         for axis, size in zip(stage.axes, stage.shape, strict=True)
     ]
     return [
-        stage.name,
+        stage.label,
         str(stage.shape),
         {"kind": "axes", "name": "axes", "value": axes},
         stage.note,

@@ -70,14 +70,23 @@ def parameter_formula(config):
     return (vocab + config.context) * width + blocks + 2 * width + head
 
 
-def logits_by_formula(config, weights, ids):
-    """Any combination of the switches, from the weights alone, with PyTorch's fused attention."""
+def logits_by_formula(config, weights, ids, seen=None, silenced=("", 0)):
+    """Any combination of the switches, from the weights alone, with PyTorch's fused attention.
+
+    `seen` receives what goes into and comes out of each layer.
+    """
+    seen = {} if seen is None else seen
     width, size, length = config.d_model, config.d_model // config.n_heads, ids.size(1)
 
     def linear(name, x):
-        return F.linear(x, weights[f"{name}.weight"], weights.get(f"{name}.bias"))
+        seen[name] = x, F.linear(x, weights[f"{name}.weight"], weights.get(f"{name}.bias"))
+        return seen[name][1]
 
     def norm(name, x):
+        seen[name] = x, normed(name, x)
+        return seen[name][1]
+
+    def normed(name, x):
         if config.norm_kind == "rms":
             return x / (x.square().mean(-1, keepdim=True) + 1e-5).sqrt() * weights[f"{name}.weight"]
         return F.layer_norm(x, (width,), weights[f"{name}.weight"], weights.get(f"{name}.bias"))
@@ -95,6 +104,11 @@ def logits_by_formula(config, weights, ids):
         q, k = (rotated(q), rotated(k)) if config.positions == "rotary" else (q, k)
         options = {"is_causal": True, "enable_gqa": True, "scale": None if config.scaling else 1.0}
         mixed = F.scaled_dot_product_attention(q, k, v, **options)
+        one_hot = torch.eye(length).expand(*k.shape[:2], -1, -1)
+        shared = [t.repeat_interleave(config.n_heads // config.kv_heads, 1) for t in (k, v)]
+        seen[name] = q, *shared, F.scaled_dot_product_attention(q, k, one_hot, **options)
+        if name == silenced[0]:
+            mixed[:, silenced[1]] = 0
         return linear(f"{name}.project", mixed.transpose(1, 2).flatten(2))
 
     def feed_forward(name, x):
@@ -118,10 +132,12 @@ def logits_by_formula(config, weights, ids):
             for t in range(length)
         ]
         x = x + torch.tensor(waves) / (math.sqrt(3 * width) if config.tie_weights else 1)
+    seen["stream"] = [x]
     for block in range(config.n_layers):
         for layer in (attention, feed_forward):
             name = f"blocks.{block}.{layer.__name__}"
             change = layer(name, norm(f"{name}_norm", x) if config.norm == "pre" else x)
             x = change + x * config.residuals
             x = norm(f"{name}_norm", x) if config.norm == "post" else x
+            seen["stream"].append(x)
     return linear("head", norm("norm", x) if config.norm == "pre" else x)

@@ -113,8 +113,8 @@ FAULTS = {
         ),
         Fault(
             "bad-tie",
-            "Tied to the N(0, 1) table",
-            "The head takes the token table's N(0, 1) weights, which are far larger than its own.",
+            "Tied at N(0, 1)",
+            "The output head takes the token embedding's N(0, 1) weights, far larger than its own.",
             ties_badly=True,
             compared=(line_of(tie_to_token_table), line_of(GPT.__init__, "self.tokens.weight =")),
         ),
@@ -127,8 +127,8 @@ FAULTS = {
         ),
         Fault(
             "head-only",
-            "Only the head is trained",
-            "The optimiser is given the head's weights alone, so the rest never change.",
+            "Only the output head trains",
+            "The optimiser is given the output head alone, so the other weights never change.",
             procedure=HeadOnly(),
             compared=(line_of(HeadOnly.optimizer), line_of(adamw)),
         ),

@@ -3,6 +3,7 @@
 from gptcore.figures import experiments
 from gptcore.figures.architecture import architecture
 from gptcore.figures.attention import attended_text, cross_attention, self_attention, translation
+from gptcore.figures.attention_lines import attention_lines
 from gptcore.figures.causality import causality, influence
 from gptcore.figures.chart import Chart
 from gptcore.figures.counts import parameters, tying
@@ -14,8 +15,10 @@ from gptcore.figures.losses import initial_loss, memorised_text, overfit, traini
 from gptcore.figures.one_weight import one_weight
 from gptcore.figures.predictions import generated_text, predictions
 from gptcore.figures.reading import logit_lens, token_losses
-from gptcore.figures.shapes import shapes, values
+from gptcore.figures.shapes import shapes
 from gptcore.figures.signals import sharpness, signals
+from gptcore.figures.stage_numbers import values
+from gptcore.figures.sub_layers import sub_layers
 from gptcore.figures.sweeps import sweep
 from gptcore.figures.worked import feed_forward, layer_norm, output_head
 
@@ -26,5 +29,5 @@ __all__ = [
     "self_attention", "shapes", "training", "translation", "tying", "values",
     "experiments", "sharpness", "signals", "sweep",
     "embedding_map", "feed_forward", "layer_norm", "logit_lens", "one_weight", "output_head",
-    "tables", "token_losses", "whole_pass",
+    "tables", "token_losses", "whole_pass", "attention_lines", "sub_layers",
 ]  # fmt: skip

@@ -2,34 +2,43 @@
 
 from gptcore.config import GPTConfig
 from gptcore.describe import Architecture, describe
-from gptcore.figures.canvas import Canvas
+from gptcore.figures.canvas import Canvas, Point, opens
 from gptcore.figures.chart import Chart
 from gptcore.figures.counts import against
 from gptcore.figures.theme import (
     AXIS,
     EDGE,
+    INK,
     MODEL,
     MODEL_FAINT,
     MUTED,
     PANEL,
     PAPER,
     ROLE,
+    glyphs,
+    plain,
     shape_label,
     tinted,
 )
+from gptcore.flow import Pass
+from gptcore.text import shortened, visible
 
 _NORMS = {"layer": "Norm", "rms": "RMS"}
 
 
-def architecture(config: GPTConfig, pinned: GPTConfig | None = None) -> Chart:
-    canvas, model = Canvas(), describe(config)
+def architecture(
+    config: GPTConfig, pinned: GPTConfig | None = None, flow: Pass | None = None
+) -> Chart:
+    canvas, model = Canvas(stretch=1.09), describe(config)
     _draw_model(canvas, config)
     _draw_block(canvas, model, config)
+    if flow:
+        _draw_example(canvas, flow)
     parts, total, layers = model.parts, model.n_parameters, config.n_layers
     blocks = f"{layers} blocks" if layers > 1 else "one block"
-    tables = "Two tables" if model.count("positions") else "One table"
+    tables = "Two embeddings" if model.count("positions") else "One embedding"
     finding = (
-        f"{tables}, {blocks}{', a norm' * bool(model.count('norm'))} and a head: "
+        f"{tables}, {blocks}{', a final norm' * bool(model.count('norm'))} and an output head: "
         f"{total:,} parameters, "
         f"{model.count('blocks') / total:.0%} in the blocks."
     )
@@ -40,72 +49,103 @@ def architecture(config: GPTConfig, pinned: GPTConfig | None = None) -> Chart:
     )
 
 
-def _part(
-    canvas: Canvas, x: float, y: float, size: tuple[int, int], name: str, detail: str
-) -> None:
-    canvas.box((x, y), size, f"<b>{name}</b><br>{detail}", MODEL_FAINT, MODEL)
+def _in_flow(view: str, **settings: object) -> str:
+    return opens(page="flow", view=view, **settings)
 
 
-def _plus(canvas: Canvas, x: float, y: float) -> None:
-    canvas.box((x, y), (24, 24), "<b>+</b>", PAPER, MUTED)
+def _part(canvas: Canvas, at: Point, size: Point, name: str, detail: str, pick: str) -> None:
+    with canvas.group(pick, f"Open {name.replace('<br>', ' ')} in Flow"):
+        text = "<br>".join(
+            [*(f"<b>{line}</b>" for line in name.split("<br>")), *filter(None, [detail])]
+        )
+        canvas.box(at, size, text, MODEL_FAINT, MODEL)
+
+
+def _draw_example(canvas: Canvas, flow: Pass) -> None:
+    with canvas.group(_in_flow("pass"), "Follow this text in Flow"):
+        text = f"<b>{plain(visible(shortened(flow.text, 10)))}</b>"
+        canvas.box((60, 14), (116, 24), "", INK, INK, radius=6)
+        canvas.label((60, 14), text, 17, PAPER, mono=True)
+    canvas.arrow((28, 27), (28, 52))
+    canvas.arrow((876, 94), (876, 111))
+    canvas.label((742, 124), "next token:", 14, MUTED, "left")
+    for rank, (token, share) in enumerate(reversed(flow.ranked(-1)[:2])):
+        is_best, x, symbol = (
+            rank == min(1, len(flow.vocabulary) - 1),
+            790 + 86 * rank,
+            flow.vocabulary[token],
+        )
+        with canvas.group(_in_flow("logit", token=symbol)):
+            canvas.box((x, 124), (80, 24), "", INK if is_best else PANEL, "none", radius=6)
+            text = f"<b>{glyphs(symbol)[0]}</b>  {share:.3f}"
+            canvas.label((x, 124), text, 16, PAPER if is_best else INK)
 
 
 def _draw_model(canvas: Canvas, config: GPTConfig) -> None:
     model, y = describe(config), 62
-    (V, C), T = model.tensors["tokens.weight"], config.context
-    parts, tied = model.parts, "head.weight" not in model.tensors
-    stream = shape_label(["B", "T", "C"], ("B", T, C))
+    (V, D), T = model.tensors["tokens.weight"], config.context
+    tied, table = "head.weight" not in model.tensors, shape_label(["V", "C"], (V, D))
+    stream = shape_label(["B", "T", "C"], ("B", T, D))
 
     canvas.label((28, y), "<b>ids</b>", 15)
     canvas.label((28, y + 22), shape_label(["B", "T"], ("B", T)))
-    canvas.arrow((46, y), (66, y))
-    table = f"{shape_label(['V', 'C'], (V, C))}<br>{parts['Token table']:,}"
-    _part(canvas, 128, y, (124, 60), "Token table", table)
+    canvas.arrow((44, y), (62, y))
+    detail = f"{table}<br>{model.count('tokens'):,}"
+    _part(canvas, (135, y), (146, 60), "Token embedding", detail, _in_flow("map"))
+    canvas.arrow((208, y), (326, y))
     if config.positions in ("learned", "sinusoidal"):
         count = model.count("positions")
-        detail = f"{shape_label(['T', 'C'], (T, C))}<br>{f'{count:,}' if count else 'fixed'}"
-        _part(canvas, 128, y + 68, (124, 60), "Position table" if count else "Sine waves", detail)
-        canvas.arrow((190, y), (216, y))
-        canvas.arrow((190, y + 68), (228, y + 68), (228, y + 12))
-        _plus(canvas, 228, y)
-        canvas.arrow((240, y), (326, y))
+        detail = (
+            f"{shape_label(['T', 'C'], (T, D))}<br>{f'{count:,}' if count else 'fixed sine waves'}"
+        )
+        _part(canvas, (135, y + 68), (146, 60), "Position embedding", detail, _in_flow("tables"))
+        canvas.arrow((208, y + 68), (228, y + 68), (228, y + 10))
+        canvas.plus((228, y), 11)
     else:
-        canvas.arrow((190, y), (326, y))
         where = "attention rotates q and k" if config.positions == "rotary" else "and no rotation"
-        canvas.label((128, y + 56), "No position vectors:", 14, MUTED)
-        canvas.label((128, y + 72), where, 14, MUTED)
+        canvas.label((135, y + 56), "No position embedding:", 14, MUTED)
+        canvas.label((135, y + 72), where, 14, MUTED)
     canvas.label((282, y - 16), stream, 13)
 
-    left, span = 326, 236
+    left, span = 326, 220
     pitch = (span + 6) / config.n_layers
-    for index in range(config.n_layers):
-        name = f"Block {index + 1}" if pitch > 59 else str(index + 1)
-        centre = (left + pitch * index + pitch / 2 - 3, y)
-        canvas.box(centre, (pitch - 6, 60), f"<b>{name}</b>", MODEL_FAINT, MODEL)
+    for block in range(1, config.n_layers + 1):
+        name, x = f"Block {block}" if pitch > 62 else str(block), left + pitch * (block - 0.5) - 3
+        _part(canvas, (x, y), (pitch - 6, 60), name, "", _in_flow("pass", block=block))
     canvas.label((left + span / 2, y + 44), f"{config.n_layers} × {model.count('blocks.0'):,}")
     canvas.path((left, y + 32), (left - 50, 178), colour=EDGE, dash="dot")
     canvas.path((left + span, y + 32), (left + span + 50, 178), colour=EDGE, dash="dot")
 
     normed = bool(model.count("norm"))
-    canvas.arrow((left + span, y), (646 if normed else 720, y))
-    canvas.label((604, y - 16), stream, 13)
+    canvas.arrow((left + span, y), (630 if normed else 730, y))
+    canvas.label((588, y - 16), stream, 13)
     if normed:
-        _part(canvas, 674, y, (56, 60), _NORMS[config.norm_kind], f"{model.count('norm'):,}")
-        canvas.arrow((702, y), (720, y))
-    own = f"{parts['Head']:,}" + (" (bias)" if tied and config.biases else "")
-    _part(canvas, 768, y, (96, 60), "Head", f"{shape_label(['V', 'C'], (V, C))}<br>{own}")
-    canvas.arrow((816, y), (844, y))
-    canvas.label((870, y), "<b>logits</b>", 15)
-    canvas.label((869, y + 22), shape_label(["B", "T", "V"], ("B", T, V)), 13)
+        name = f"Final<br>{'layer' if config.norm_kind == 'layer' else 'RMS'} norm"
+        _part(
+            canvas,
+            (672, y),
+            (84, 60),
+            name,
+            f"{model.count('norm'):,}",
+            _in_flow("norm", which="final"),
+        )
+        canvas.arrow((714, y), (730, y))
+    own = f"{model.count('head'):,}" + (" (bias)" if tied and config.biases else "")
+    _part(canvas, (780, y), (100, 60), "Output head", f"{table}<br>{own}", _in_flow("logit"))
+    canvas.arrow((830, y), (852, y))
+    canvas.label((876, y), "<b>logits</b>", 15)
+    canvas.label((876, y + 22), shape_label(["B", "T", "V"], ("B", T, V)), 12)
 
     key = (("B", "batch"), ("T", "time"), ("C", "width"), ("V", "vocabulary"))
-    canvas.label((918, 150), " · ".join(tinted(name, AXIS[a]) for a, name in key), 13, side="left")
-    canvas.label((918, 132), "Counts are parameters. Shapes:", 13, MUTED, "left")
+    shapes = " · ".join(tinted(name, AXIS[axis]) for axis, name in key)
+    canvas.label((918, 168), f"Shapes: {shapes}", 13, MUTED, "left")
+    canvas.label((918, 153), "Counts are parameters. Click a part to open it.", 13, MUTED, "left")
     if tied:
         canvas.path(
-            (128, 32), (128, 20), (768, 20), (768, 32), colour=MODEL, dash="dash", width=2.5
+            (135, 32), (135, 20), (780, 20), (780, 32), colour=MODEL, dash="dash", width=2.5
         )
-        canvas.label((448, 9), f"<b>Tied: one matrix, {C * V:,} fewer parameters</b>", 14, MODEL)
+        saving = f"<b>Weight tying: one matrix, {D * V:,} fewer parameters</b>"
+        canvas.label((458, 9), saving, 14, MODEL)
 
 
 def _draw_block(canvas: Canvas, model: Architecture, config: GPTConfig) -> None:
@@ -115,14 +155,15 @@ def _draw_block(canvas: Canvas, model: Architecture, config: GPTConfig) -> None:
     H, y = model.heads, 272
     wide, narrow = model.tensors["blocks.0.feed_forward.up.weight"]
     canvas.box((460, 258), (916, 160), fill=PANEL, edge=PANEL)
-    canvas.label((12, 194), "<b>Inside each block</b>", 14, MUTED, "right")
+    kind = "" if config.norm == "none" else f"{config.norm}-norm "
+    canvas.label((12, 194), f"<b>Inside each {kind}block</b>", 14, MUTED, "right")
 
     middles = []
     for start, end, width, name in ((24, 486, 314, "attention"), (504, 876, 224, "feed_forward")):
         norm = (_NORMS[config.norm_kind], count(f"{name}_norm"))
-        middles.append(_draw_wiring(canvas, config, (start, end, y), width, norm))
+        middles.append(_draw_wiring(canvas, config, (start, end, y), width, name, norm))
     canvas.arrow((876, y), (908, y))
-    passing = "the stream passes by, and is added to"
+    passing = "the residual stream passes by, and is added to"
     canvas.label(
         (684, 201),
         passing if config.residuals else "no residuals: each part replaces the stream",
@@ -135,13 +176,14 @@ def _draw_block(canvas: Canvas, model: Architecture, config: GPTConfig) -> None:
     pitch = 290 / H
     for head in range(H):
         centre = (x - 145 + pitch * (head + 0.5), y - 6)
-        canvas.box(centre, (pitch - 4, 26), f"head {head + 1}" * (H <= 4), PAPER, AXIS["H"])
+        pick = _in_flow("weight", head=head + 1)
+        canvas.box(centre, (pitch - 4, 26), f"head {head + 1}" * (H <= 4), PAPER, AXIS["H"], pick)
     q, k, v = (tinted(f"<b>{role[0]}</b>", colour) for role, colour in ROLE.items())
-    heads = tinted(f"<b>{H}</b> head{'s' * (H > 1)}", AXIS["H"])
+    heads = tinted(f"<b>{H}</b> attention head{'s' * (H > 1)}", AXIS["H"])
     size = tinted(f"size <b>{model.head_size}</b>", AXIS["C/H"])
-    cut = f"{q}, {k}, {v} cut into {heads} of {size}"
+    cut = f"{q}, {k}, {v} in {heads} of {size}"
     if config.kv_heads < H:
-        cut = f"{q} in {heads} of {size}; {k}, {v} in <b>{config.kv_heads}</b>, shared"
+        cut = f"{q} in {heads} of {size}; {k}, {v} in <b>{config.kv_heads}</b>"
     canvas.label((x, 296), cut)
     scaled = f"scores ÷ √{model.head_size}" if config.scaling else "<b>scores not scaled</b>"
     canvas.label(
@@ -161,7 +203,12 @@ def _draw_block(canvas: Canvas, model: Architecture, config: GPTConfig) -> None:
 
 
 def _draw_wiring(
-    canvas: Canvas, config: GPTConfig, span: tuple[int, int, int], width: int, norm: tuple[str, str]
+    canvas: Canvas,
+    config: GPTConfig,
+    span: tuple[int, int, int],
+    width: int,
+    name: str,
+    norm: tuple[str, str],
 ) -> float:
     """One sub-layer's box, norm and addition, in the config's order. Returns the box's middle."""
     start, end, y = span
@@ -174,10 +221,11 @@ def _draw_wiring(
         canvas.arrow((last, y), (x + gap, y))
         middles[stop], x = x + gap + size / 2, x + gap + size
         last = x
-    canvas.box((middles["layer"], y + 4), (width, 104), fill=MODEL_FAINT, edge=MODEL)
+    pick = _in_flow("weight" if name == "attention" else "unit")
+    canvas.box((middles["layer"], y + 4), (width, 104), "", MODEL_FAINT, MODEL, pick)
     if "norm" in stops:
-        _part(canvas, middles["norm"], y, (56, 48), *norm)
+        _part(canvas, (middles["norm"], y), (56, 50), *norm, _in_flow("norm", which=name))
     if "plus" in stops:
-        canvas.arrow((start, y), (start, 212), (middles["plus"], 212), (middles["plus"], y - 12))
-        _plus(canvas, middles["plus"], y)
+        canvas.arrow((start, y), (start, 212), (middles["plus"], 212), (middles["plus"], y - 10))
+        canvas.plus((middles["plus"], y), 12)
     return middles["layer"]

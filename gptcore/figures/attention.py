@@ -57,7 +57,7 @@ def relative_weights(maps: Weights, layer: int, head: int, position: int) -> lis
     return [round(share, 2) for share in (row / row.max()).tolist()]
 
 
-def _strongest(row: Weights, text: str, layer: int, head: int, position: int) -> str:
+def strongest(row: Weights, text: str, layer: int, head: int, position: int) -> str:
     key = int(np.nanargmax(row))
     return (
         f"In layer {layer}, head {head}, “{visible(text[position])}” at {position} attends most to "
@@ -89,7 +89,7 @@ def _overview(maps: Weights, high: float, layer: int, head: int) -> Panel:
     data.append(outline(head - half, layer - half, head + half, layer + half))
     x = titled("head", AXIS["H"], dtick=1, range=[0.5, heads + 0.5], tickangle=0)
     y = titled("layer", dtick=1, range=[layers + 0.5, 0.5], showgrid=False)
-    return Panel(data, x, y, "Every head")
+    return Panel(data, x, y, "Every attention head")
 
 
 def self_attention(maps: Weights, text: str, layer: int, head: int, position: int) -> Chart:
@@ -116,7 +116,7 @@ def self_attention(maps: Weights, text: str, layer: int, head: int, position: in
     symbols = np.array(list(visible(text)))
     return Chart(
         f"attention-layer-{layer}-head-{head}",
-        _strongest(weights[position], text, layer, head, position),
+        strongest(weights[position], text, layer, head, position),
         data,
         layout,
         lambda: {
@@ -150,7 +150,7 @@ def attended_text(maps: Weights, text: str, layer: int, head: int, position: int
     data, layout = arrange([Panel(data, x, y)], legend=True)
     layout["margin"] = {"l": 4, "r": 84, "t": 32, "b": 4}
     numbers = {"position": range(len(text)), "character": list(visible(text)), "weight": row}
-    finding = _strongest(row, text, layer, head, position)
+    finding = strongest(row, text, layer, head, position)
     return Chart(
         "attended-text", finding, data, layout, lambda: numbers, (100 + 22 * max(width, 14), 260)
     )

@@ -32,11 +32,11 @@ def opens(**settings: object) -> str:
 
 
 def reach_of(*arrays: Numbers) -> float:
-    """The size that gets the full colour. A few outliers must not wash the rest out."""
+    """The size that gets the full colour. A few outliers neither wash the rest out nor vanish."""
     sizes = np.abs(np.concatenate([array.ravel() for array in arrays]))
     sizes = sizes[np.isfinite(sizes)]
     usual = int(0.97 * (len(sizes) - 1))
-    return float(np.partition(sizes, usual)[usual] or sizes.max() or 1)
+    return float(max(np.partition(sizes, usual)[usual], sizes.max() / 2) or 1)
 
 
 @lru_cache(maxsize=64)
@@ -93,7 +93,7 @@ class Canvas:
         )
         lines = text.split("<br>") if text else []
         for index, line in enumerate(lines):
-            self.label((x, y + 20.4 / stretch * (index - (len(lines) - 1) / 2)), line)
+            self.label((x, y + 19 / stretch * (index - (len(lines) - 1) / 2)), line)
 
     def label(
         self,
@@ -151,11 +151,11 @@ class Canvas:
         """From left to right, between the middles of its two ends."""
         (x0, y0), (x1, y1), half = start, end, thickness / 2
         middle, at = (x0 + x1) / 2, self._at
-        out = f"M{at(x0, y0 - half)}C{at(middle, y0 - half)} {at(middle, y1 - half)} {at(x1, y1 - half)}"
+        over = f"C{at(middle, y0 - half)} {at(middle, y1 - half)} {at(x1, y1 - half)}"
         back = f"C{at(middle, y1 + half)} {at(middle, y0 + half)} {at(x0, y0 + half)}"
         self._paths.append(
-            f'<path d="{out}v{self._stretch * thickness:.3g}{back}z" fill="{colour}" '
-            f'fill-opacity="{opacity:g}"{_attributes({"data_pick": pick})}/>'
+            f'<path d="M{at(x0, y0 - half)}{over}v{self._stretch * thickness:.3g}{back}z" '
+            f'fill="{colour}" fill-opacity="{opacity:g}"{_attributes({"data_pick": pick})}/>'
         )
 
     def lines(
@@ -207,9 +207,10 @@ class Canvas:
         for index, height in enumerate(heights.tolist()):
             strokes[MODEL if height > 0 else NEGATIVE] += f"M{index} 0v{-height:.3g}"
         paths = "".join(f'<path d="{d}" stroke="{ink}"/>' for ink, d in strokes.items() if d)
+        start, scale = self._at(left[0] + pitch / 2, left[1]), f"{pitch:.5g} {self._stretch}"
         self._paths.append(
-            f'<g data-shows="{shows}" stroke-width="{0.75 if pitch > 3 else 1}" transform="translate'
-            f'({self._at(left[0] + pitch / 2, left[1])})scale({pitch:.5g} {self._stretch})">{paths}</g>'
+            f'<g data-shows="{shows}" stroke-width="{0.75 if pitch > 3 else 1}" '
+            f'transform="translate({start})scale({scale})">{paths}</g>'
         )
 
     def chart(self, name: str, finding: str, numbers: Callable[[], dict[str, Any]]) -> Chart:

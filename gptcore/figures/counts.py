@@ -43,13 +43,13 @@ def parameters(config: GPTConfig, pinned: GPTConfig | None = None) -> Chart:
         _count_bars(values, name, MODEL if name == "current" else OTHER)
         for name, values in counts.items()
     ]
-    shared = {"Token table": "Token table<br>(shared)", "Head": "Head (bias)"}
+    shared = {"Token embedding": "Token embedding<br>(shared)", "Output head": "Output head (bias)"}
     all_tied = config.tie_weights and (not pinned or pinned.tie_weights)
     labels = [shared.get(part, part) if all_tied else part for part in parts]
     x = titled("parameters", range=[0, 1.35 * max(map(max, counts.values()))], showgrid=True)
     panel = Panel(bars, x, ticks(labels, 15) | {"autorange": "reversed"})
     data, layout = arrange([panel], legend=bool(pinned))
-    layout["margin"] = {"l": 112, "r": 12, "t": 32, "b": 48}
+    layout["margin"] = {"l": 150, "r": 12, "t": 32, "b": 48}
     largest = max(parts, key=parts.__getitem__)
     finding = (
         f"The largest part is the {largest.lower()}: "
@@ -60,9 +60,13 @@ def parameters(config: GPTConfig, pinned: GPTConfig | None = None) -> Chart:
 
 
 def tying(config: GPTConfig, untied: InitialLoss, tied: InitialLoss, trap: InitialLoss) -> Chart:
-    """What sharing the token table with the head saves, and how it goes wrong."""
+    """What sharing the token embedding with the output head saves, and how it goes wrong."""
     sizes = [describe(replace(config, tie_weights=tie)).n_parameters for tie in (False, True, True)]
-    results = {"Untied": untied, "Tied at the<br>head's scale": tied, "Tied at<br>N(0, 1)": trap}
+    results = {
+        "Untied": untied,
+        "Tied at the output<br>head's scale": tied,
+        "Tied at<br>N(0, 1)": trap,
+    }
     saved = sizes[0] - sizes[1]
     counts = Panel(
         [_count_bars(sizes[:2], "", MODEL)],
@@ -73,7 +77,7 @@ def tying(config: GPTConfig, untied: InitialLoss, tied: InitialLoss, trap: Initi
     losses = replace(loss_bars(results), title="Where the loss starts")
     data, layout = arrange([counts, losses], (2, 3), 0.11, legend=True)
     finding = (
-        f"Tying saves {saved:,} parameters ({saved / sizes[0]:.1%}) and starts at loss "
+        f"Weight tying saves {saved:,} parameters ({saved / sizes[0]:.1%}) and starts at loss "
         f"{tied.loss:.2f}. Left at the N(0, 1) scale, the shared matrix starts at {trap.loss:.1f}."
     )
     numbers = {

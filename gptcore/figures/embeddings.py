@@ -15,6 +15,7 @@ from gptcore.figures.theme import (
     INK,
     MODEL,
     MUTED,
+    NEGATIVE,
     PANEL,
     PAPER,
     SERIES,
@@ -108,10 +109,8 @@ def embedding_map(
         token = each.neighbours[0]
         return f"“{visible(vocabulary[token])}” ({signed(each.likeness[token], 2)})"
 
-    *before, now = maps.values()
-    finding = (
-        f"The token embedding nearest to that of “{visible(vocabulary[chosen])}” is {nearest(now)}"
-    )
+    (*before, now), symbol = maps.values(), visible(vocabulary[chosen])
+    finding = f"The token embedding nearest to that of “{symbol}” is {nearest(now)}"
     finding += (
         f"; untrained, it is {nearest(before[0])}." if before else ", by chance: it is untrained."
     )
@@ -139,7 +138,7 @@ def tables(
         rows = list(range(len(table))) if is_positions else list(shown)
         part = f", {len(rows)} rows of them" * (len(rows) < len(table))
         part += f", one column in {stride}" * (stride > 1)
-        about = tinted(f"{table.shape}{part}; std {table.std():.3g}", MUTED)
+        about = tinted(f"{table.shape}, on its side{part}; std {table.std():.3g}", MUTED)
         ink = MODEL if head is None and not is_positions else INK
         canvas.label((2, top + 10), f"{tinted(f'<b>{name}</b>', ink)}  {about}", 15, side="right")
         cells, across = table[rows, ::stride].T, (SIZE[0] - 4) / len(rows)
@@ -156,6 +155,12 @@ def tables(
                 canvas.label(at, glyphs(vocabulary[row])[0], 14, mono=True)
             elif row % math.ceil(len(rows) / 16) == 0:
                 canvas.label(at, str(row), 13, MUTED)
+    canvas.label(
+        (SIZE[0] - 2, 10),
+        f"{tinted('below 0', NEGATIVE)}, {tinted('above 0', MODEL)}",
+        14,
+        side="left",
+    )
     size = f"{count:,} rows of {width} numbers"
     finding = (
         f"With weight tying, the same {size} turn an id into a vector and a vector into logits."

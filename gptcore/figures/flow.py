@@ -49,8 +49,6 @@ class _Picture:
         self.reach |= {
             column: reach_of(*added) for column in shown if column.section == "Embedding"
         }
-        # Most units are nearly off, and would look on if the few that are on did not set the scale.
-        self.reach |= {c: np.abs(shown[c]).max() / 2 or 1 for c in shown if c.point == "widened"}
 
     def _shown(self, column: Column) -> Numbers:
         numbers = self.flow.at(column.point, column.block)
@@ -169,7 +167,7 @@ class _Picture:
     def _ribbons(self, column: Column, lane: int) -> None:
         """They end side by side, filling the strip's height, since the weights add up to 1."""
         row, first = self.weights(column.block)[lane], self.lanes.start
-        sources = {first - 1: float(row[:first].sum())} if first else {}
+        sources = {int(row[:first].argmax()): float(row[:first].sum())} if first else {}
         sources |= {key: float(row[key]) for key in range(first, lane + 1)}
         is_open = column.block == self.block
         full = self.height * (0.8 if is_open else 0.55)
@@ -247,6 +245,6 @@ def whole_pass(flow: Pass, block: int = 1, head: int = 0, position: int | None =
     finding = (
         f"{favourite(text[: position + 1], flow.vocabulary[token], share)}. In block {block}, "
         f"“{visible(text[position])}” draws most on "
-        f"{'itself' if key == position else f'“{visible(text[key])}”'} ({row[key]:.2f})."
+        f"{'itself' if key == position else f'“{visible(text[key])}” at {key}'} ({row[key]:.2f})."
     )
     return picture.canvas.chart("flow", finding, picture.numbers)

@@ -46,7 +46,7 @@ def loss_bars(results: dict[str, InitialLoss], other: str = "", size: int = 16) 
     return Panel(
         [bars, _uniform(first.vocab_size, span)],
         ticks(list(results)) | {"range": list(span), "tickangle": 0},
-        titled("loss", range=[0, 1.18 * max(*losses, first.expected)]),
+        titled("cross-entropy loss", range=[0, 1.18 * max(*losses, first.expected)]),
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from gptcore.figures.canvas import Canvas, opens, reach_of
 from gptcore.figures.chart import Chart, columns
 from gptcore.figures.theme import CHOSEN, INK, MUTED, PANEL, RIBBON, ROLE, glyphs, tinted
-from gptcore.figures.worked import SIZE, operand, signed
+from gptcore.figures.worked import SIZE, signed
 from gptcore.flow import Numbers, Pass
 from gptcore.text import visible
 
@@ -50,7 +50,7 @@ def _products(canvas: Canvas, q: Numbers, k: Numbers, symbols: tuple[str, str]) 
         canvas.label((902, 16), f"{len(q) - count} more pairs", 13, MUTED)
         canvas.label((902, 36), f"add {_short((q * k)[count:].sum())}", 13, MUTED)
     canvas.box((904, 76), (120, 26), "", CHOSEN, CHOSEN, radius=6)
-    canvas.label((904, 76), f"sum <b>{_short(q @ k)}</b>", 15)
+    canvas.label((904, 76), f"sum <b>{_short(float(q @ k))}</b>", 15)
 
 
 def one_weight(flow: Pass, block: int, head: int, position: int, key: int) -> Chart:
@@ -118,7 +118,7 @@ def one_weight(flow: Pass, block: int, head: int, position: int, key: int) -> Ch
     for dy, words in ((-9, tinted(f"<b>head {head}</b>", INK)), (9, "gives this")):
         canvas.label((_RIGHT + 60, y_values + dy), words, 14, MUTED, "right")
 
-    score = f"q · k = {operand(dots[key], 2).strip('()')}"
+    score = f"q · k = {signed(dots[key], 2)}"
     score += f", ÷ √{size} = {signed(dots[key] / math.sqrt(size), 2)}" * flow.config.scaling
     ending = "the softmax of the row gives" if key <= position else "but it is masked, so it gets"
     finding = (

@@ -35,7 +35,7 @@ def predictions(
     for index, (name, source) in enumerate(sources.items()):
         colours = [OTHER if name == "pinned" else ACTUAL if t == actual else MODEL for t in tokens]
         marker = {"color": colours} | ({"pattern": {"shape": "/"}} if name == "pinned" else {})
-        bars = {"type": "bar", "x": places, "marker": marker, "offsetgroup": name}
+        bars: Spec = {"type": "bar", "x": places, "marker": marker, "offsetgroup": name}
         bars["showlegend"] = False
         if pinned:  # the bars' own entry would take the first bar's colour, which may be yellow
             swatch = marker | {"color": OTHER if name == "pinned" else MODEL}

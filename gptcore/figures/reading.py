@@ -41,7 +41,8 @@ def token_losses(flow: Pass) -> Chart:
             "type": "bar", "x": places, "y": heights, "marker": {"color": colour},
             "text": [f"{height:.3f}" for height in heights] if len(places) <= 18 else [],
             "textposition": "outside", "textfont": {"color": INK}, "cliponaxis": False,
-            "constraintext": "none", "showlegend": False, "hovertemplate": "%{y:.3f}<extra></extra>",
+            "constraintext": "none", "showlegend": False,
+            "hovertemplate": "%{y:.3f}<extra></extra>",
         }  # fmt: skip
 
     below = {"yaxis": "y2"}
@@ -122,11 +123,12 @@ def logit_lens(lens: Lens, vocabulary: Vocabulary) -> Chart:
 
     leads = lens.probabilities.argmax(axis=1) == lens.token
     since = len(leads) - int(np.argmin([*leads[::-1], False]))
-    when = f"leads from {lens.steps[since]} on" if leads[-1] else "is not the final favourite"
+    when = "leads all the way" if leads.all() else "is not the final favourite"
+    when = f"leads from {lens.steps[since]} on" if leads[-1] and since else when
     most = int(lens.shares.argmax())
     finding = (
-        f"The logit lens: “{symbol}” {when.replace('from embedding', 'from the embedding')}. Of its "
-        f"logit, {signed(lens.logit, 2)}, the largest share is {lens.steps[most]}'s "
+        f"The logit lens: “{symbol}” {when}. Of its "
+        f"logit, {signed(lens.logit, 2)}, {lens.steps[most]} adds the most "
         f"({signed(lens.shares[most], 2)})."
     )
     numbers = {

@@ -65,7 +65,7 @@ def _draw(canvas: Canvas, rows: Sequence[_Row]) -> None:
                 canvas.box(centre, (width / count, pitch - 8), "", "none", "none", pick)
         if row.note:
             span = (
-                f"{count:,} from {signed(row.numbers.min(), 2)} to {signed(row.numbers.max(), 2)}"
+                f"all {count:,}: {signed(row.numbers.min(), 2)} to {signed(row.numbers.max(), 2)}"
             )
             canvas.label((_RIGHT + 14, y - 9), row.note, 15, side="right")
             canvas.label((_RIGHT + 14, y + 10), span, 13, MUTED, "right")
@@ -180,9 +180,12 @@ def output_head(dot: Dot, vocabulary: Vocabulary, is_tied: bool = False) -> Char
     source = "its token embedding (tied)" if is_tied else "of the output head"
     rows = _dot_rows(dot, ("Input", "the token's last vector"), (f"Row for {shown}", source))
     rows += [
-        _Row("Logits", "every row's sum", dot.outputs, f"{shown}: <b>{signed(dot.result)}</b>", dot.index, picks),
-        _Row("Probabilities", "their softmax", shares, f"{shown}: <b>{share:.3f}</b>", dot.index, picks),
-    ]  # fmt: skip
+        _Row(*words, numbers, f"{shown}: <b>{signed(numbers[dot.index])}</b>", dot.index, picks)
+        for words, numbers in (
+            (("Logits", "every row's sum"), dot.outputs),
+            (("Probabilities", "their softmax"), shares),
+        )
+    ]
     total = float(np.exp(dot.outputs.astype(float)).sum())
     formula = (
         f"{_added(dot).capitalize()};  exp({signed(dot.result)}) ÷ {signed(total, 1)} "

@@ -4,9 +4,9 @@ The dashboard's screen, its exports and its notebook code all come from these.
 """
 
 from gptcore.views.architecture import Diagram, Parameters, Tying
-from gptcore.views.attention import AllHeads, ShadedText
+from gptcore.views.attention import AllHeads, AttentionLines, ShadedText
 from gptcore.views.causality import EveryEdit, OneEdit
-from gptcore.views.cross_attention import Families, RandomVectors, Translate
+from gptcore.views.cross_attention import Families, RandomVectors, SubLayers, Translate
 from gptcore.views.debug import FaultGrid, Leak, Mystery, PlantedFault
 from gptcore.views.embeddings import EmbeddingMap, Tables
 from gptcore.views.experiments import Runs, Sharpness, Signals
@@ -26,5 +26,5 @@ __all__ = [
     "Training", "Translate", "Tying", "Values", "View", "Weights",
     "Runs", "Sharpness", "Signals", "Sweep",
     "EmbeddingMap", "Flow", "LogitLens", "OneLogit", "OneNorm", "OneUnit", "OneWeight", "Tables",
-    "TokenLosses",
+    "TokenLosses", "AttentionLines", "SubLayers",
 ]  # fmt: skip

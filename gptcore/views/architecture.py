@@ -5,10 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gptcore import checks, faults, figures
+from gptcore.config import GPTConfig
+from gptcore.describe import describe
 from gptcore.figures.chart import Chart, Fact
 from gptcore.results import CheckResult, Verdict, format_loss
 from gptcore.views.cache import remembered
 from gptcore.views.controls import Switch
+from gptcore.views.flow import Following
 from gptcore.views.settings import setting
 from gptcore.views.tasks import Memorise, Task
 from gptcore.views.view import View
@@ -22,7 +25,7 @@ def _verdict(result: CheckResult, detail: str) -> Fact:
 
 
 @dataclass(frozen=True)
-class Diagram(View):
+class Diagram(Following):
     overfit: bool = setting(
         Switch("Run the overfit check", default=False, drawn=False, linked=False)
     )
@@ -47,7 +50,9 @@ class Diagram(View):
             _verdict(leak, f"earlier logits move by {leak.leak:.2g}"),
             overfit,
         )
-        chart = figures.architecture(model.config, self.pinned.config if self.pinned else None)
+        chart = figures.architecture(
+            model.config, self.pinned.config if self.pinned else None, self.flow
+        )
         return replace(chart, facts=facts)
 
 
@@ -56,6 +61,13 @@ class Parameters(View):
 
     def figure(self, *runs: Any) -> Chart:
         return figures.parameters(self.model.config, self.pinned.config if self.pinned else None)
+
+
+def _saving(config: GPTConfig, vocab_size: int) -> Fact:
+    sized = (replace(config, vocab_size=vocab_size, tie_weights=tie) for tie in (False, True))
+    untied, tied = (describe(each).n_parameters for each in sized)
+    saved = f"{untied - tied:,} of {untied:,} parameters ({1 - tied / untied:.0%})"
+    return Fact(f"With a vocabulary of {vocab_size:,}, tying saves", saved)
 
 
 class Tying(View):
@@ -69,4 +81,7 @@ class Tying(View):
             trap = faults.FAULTS["bad-tie"].plant(untied.config, untied.seed)
             return [checks.initial_loss(gpt, x, y) for gpt in (untied.gpt, tied.gpt, trap)]
 
-        return figures.tying(untied.config, *remembered(("tying", untied.key), measure, 300_000))
+        chart = figures.tying(untied.config, *remembered(("tying", untied.key), measure, 300_000))
+        return replace(
+            chart, facts=[_saving(untied.config, size) for size in (len(untied.vocabulary), 50_000)]
+        )

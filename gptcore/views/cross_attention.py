@@ -17,11 +17,27 @@ def _head(count: int) -> Menu:
 
 
 @dataclass(frozen=True)
-class Translate(View):
+class SubLayers(View):
     sentence: str = setting(Text("Sentence", default="the black cat sat"))
+    title, reads = "Sub-layers", "nothing"
+
+    def figure(self, *runs: Any) -> Chart:
+        return figures.sub_layers(translator.look_inside(translator.shipped(), self.sentence))
+
+    @property
+    def caption(self) -> str:
+        return (
+            f"Trained {translator.STEPS} steps on a toy grammar · its own encoder-decoder: width "
+            f"{translator.WIDTH}, layers 1 + 1, heads {translator.HEADS} · seed {translator.SEED}, "
+            f"picked from {translator.SEEDS_TRIED} for the clearest attention"
+        )
+
+
+@dataclass(frozen=True)
+class Translate(SubLayers):
     head: int = setting(_head(translator.HEADS))
     before: bool = setting(Switch("Before training too", default=False))
-    title, reads = "Translator", "nothing"
+    title = "Translator"
 
     def figure(self, *runs: Any) -> Chart:
         model, untrained = translator.shipped(), translator.shipped(trained=False)
@@ -34,14 +50,6 @@ class Translate(View):
             Fact("Content words that look at their source", f"{score.aligned:.1%}"),
         )
         return replace(figures.translation(after, self.head or None, before), facts=facts)
-
-    @property
-    def caption(self) -> str:
-        return (
-            f"Trained {translator.STEPS} steps on a toy grammar · its own encoder-decoder: width "
-            f"{translator.WIDTH}, layers 1 + 1, heads {translator.HEADS} · seed {translator.SEED}, "
-            f"picked from {translator.SEEDS_TRIED} for the clearest attention"
-        )
 
 
 @dataclass(frozen=True)
@@ -59,7 +67,10 @@ class RandomVectors(View):
     def figure(self, *runs: Any) -> Chart:
         model, lengths = self.model, (self.source, self.target, self.padding)
         result = random_cross_attention(model.width, model.heads, *lengths, model.seed)
-        facts = [Fact(name.capitalize(), str(shape)) for name, shape in result.shapes.items()]
+        facts = [
+            Fact(name.replace("weights", "attention weights").capitalize(), str(shape))
+            for name, shape in result.shapes.items()
+        ]
         return replace(figures.cross_attention(result, self.head or None), facts=facts)
 
     @property

@@ -105,7 +105,7 @@ class FaultGrid(_Examining):
 
 
 class Leak(View):
-    title, reads, needs = "Why a leak matters", "architecture", 2
+    title, reads, needs = "Future leakage", "architecture", 2
 
     def tasks(self) -> Sequence[Task]:
         plan = Plan(self.model.config, Recipe(steps=LEAK_STEPS), self.model.seed)

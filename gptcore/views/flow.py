@@ -146,7 +146,8 @@ class OneLogit(Following):
 
     @property
     def caption(self) -> str:
-        return f"{self.model.caption} · after “{shortened(visible(self.characters[: self.position + 1]), 16)}”"
+        seen = shortened(visible(self.characters[: self.position + 1]), 16)
+        return f"{self.model.caption} · after “{seen}”"
 
 
 class LogitLens(OneLogit):

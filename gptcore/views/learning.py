@@ -74,7 +74,7 @@ class Overfit(View):
 
 
 class MemorisedText(Overfit):
-    title, compares = "Memorised text", False
+    title, compares = "Memorisation", False
 
     def figure(self, *runs: Any) -> Chart:
         if not runs[0].memorised:  # the text is scored when the run ends

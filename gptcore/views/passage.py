@@ -16,13 +16,15 @@ MASK = Switch("Causal mask", default=True)
 
 @dataclass(frozen=True)
 class PassageView(View):
-    text: str = setting(
-        Text("Text", "Type here, or use a window", default="", resets=("position",))
-    )
-    window: int = setting(
-        lambda s: Number("Window", range(1000), default=0, locked=bool(s.text), drawn=not s.text)
-    )
+    text: str = setting(lambda s: s.text_control())
+    window: int = setting(lambda s: s.window_control())
     window_length: ClassVar[int] = 128
+
+    def text_control(self) -> Text:
+        return Text("Text", "Type here, or use a window", default="", resets=("position",))
+
+    def window_control(self) -> Number:
+        return Number("Window", range(1000), default=0, locked=bool(self.text), drawn=not self.text)
 
     @property
     def typed(self) -> str:
@@ -70,19 +72,23 @@ class PassageView(View):
         return [*super().notes, *[cut] * (len(self.text) > self.length)]
 
 
-def _opening(view: View) -> str:
-    vocabulary, usual = view.model.vocabulary, "O my lo"
-    known = set(usual) <= set(vocabulary.characters)
-    return usual if known else vocabulary.decode(view.model.text.ids[: len(usual)])
-
-
-@dataclass(frozen=True)
 class PhraseView(PassageView):
     """Until the viewer types, it reads a few characters of its own in place of a window."""
 
-    text: str = setting(lambda s: Text("Text", _opening(s), default="", resets=("position", "key")))
-    window: int = setting(Number("Window", range(1000), default=0, locked=True, drawn=False))
+    opening: ClassVar[str] = "O my lo"
+
+    @property
+    def _phrase(self) -> str:
+        vocabulary, known = self.model.vocabulary, set(self.model.vocabulary.characters)
+        fits = known.issuperset(self.opening)
+        return self.opening if fits else vocabulary.decode(self.model.text.ids[: len(self.opening)])
 
     @property
     def typed(self) -> str:
-        return self.text or _opening(self)
+        return self.text or self._phrase
+
+    def text_control(self) -> Text:
+        return Text("Text", self._phrase, default="", resets=("position", "key"))
+
+    def window_control(self) -> Number:
+        return Number("Window", range(1000), default=0, locked=True, drawn=False)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from torch import Tensor
 
 from gptcore import figures
 from gptcore.describe import trace_shapes
@@ -31,11 +32,22 @@ class Shapes(View):
         return trace_shapes(self.model.config, self.batch, self.length)
 
     @property
+    def ids(self) -> Tensor:
+        x, _ = self.model.text.batch("train", self.batch, self.model.context, seed=0)
+        return x[:, : self.length]
+
+    @property
+    def filled(self) -> Trace:
+        """Sequences never mix, so only the one that is drawn has to be computed."""
+        first = trace(self.model.gpt, self.ids[:1], [stage.name for stage in self.stages])
+        return first.with_batch(self.batch)
+
+    @property
     def stages(self) -> list[Stage]:
         return self.shapes.overview()
 
     def figure(self, *runs: Any) -> Chart:
-        return figures.shapes(self.shapes)
+        return figures.shapes(self.filled)
 
     def picked(self, point: Mapping[str, Any]) -> Mapping[str, object]:
         return {"view": "values", "stage": point["pick"]} if point.get("pick") else {}
@@ -51,12 +63,12 @@ class BlockShapes(Shapes):
         return self.shapes.inside(self.block)
 
     def figure(self, *runs: Any) -> Chart:
-        return figures.shapes(self.shapes, self.block)
+        return figures.shapes(self.filled, self.block)
 
 
 def _stage(view: Shapes) -> Menu:
-    names = {stage.name: stage.name for stage in view.shapes.stages}
-    return Menu("Stage", names, default=names.get("sum", "tokens"))
+    names = {stage.name: stage.label for stage in view.shapes.stages}
+    return Menu("Stage", names, default="sum" if "sum" in names else "tokens")
 
 
 def _index(view: "Values", label: str, axis: str, values: range) -> Slider:
@@ -71,14 +83,12 @@ class Values(Shapes):
     stage: str = setting(_stage)
     sequence: int = setting(lambda s: _index(s, "Sequence", "B", range(s.batch)))
     head: int = setting(lambda s: _index(s, "Head", "H", range(1, s.model.heads + 1)))
-    title = "Values"
+    title = "Numbers"
 
     def figure(self, *runs: Any) -> Chart:
-        x, _ = self.model.text.batch("train", self.batch, self.model.context, seed=0)
-        values = x[:, : self.length].float().numpy()
+        values = self.ids.float().numpy()
         if self.stage != "ids":
-            # Sequences never mix, so only the one that is drawn has to be computed.
-            one = trace(self.model.gpt, x[None, self.sequence, : self.length], self.stage)
+            one = trace(self.model.gpt, self.ids[None, self.sequence], self.stage)
             values = np.broadcast_to(one.kept[self.stage], self.shapes[self.stage].shape)
         traced = replace(self.shapes, kept={self.stage: values})
         return figures.values(traced, self.stage, self.sequence, self.head)

@@ -86,12 +86,10 @@ def _second(view: "Sweep") -> Menu:
 @dataclass(frozen=True)
 class Sweep(RecipeView):
     vary: str = setting(lambda s: Menu("Vary", _labels(), default="width", resets=("values",)))
-    values: str = setting(lambda s: Text("Values", default=_VALUES[s.vary]))
+    values: str = setting(lambda s: Text("Try", default=_VALUES[s.vary]))
     by: str = setting(_second)
     by_values: str = setting(
-        lambda s: Text(
-            "Its values", default=_VALUES.get(s.by, ""), locked=not s.by, drawn=bool(s.by)
-        )
+        lambda s: Text("And try", default=_VALUES.get(s.by, ""), locked=not s.by, drawn=bool(s.by))
     )
     seeds: int = setting(Slider("Seeds", range(1, 6), default=3))
     plot: str = setting(Menu("Plot", _PLOTS, default="loss"))
@@ -100,7 +98,7 @@ class Sweep(RecipeView):
 
     def _typed(self, name: str, text: str) -> list[str]:
         if not (values := list(dict.fromkeys(text.lower().replace(",", " ").split()))):
-            raise ValueError(f"List some values of {_labels()[name]}, such as {_VALUES[name]}.")
+            raise ValueError(f"List what to try for {_labels()[name]}, such as {_VALUES[name]}.")
         if name == "without" and (unknown := [v for v in values if v not in _WITHOUT]):
             raise ValueError(f"“{unknown[0]}” is not a part; there are {_VALUES[name]}.")
         return values

@@ -6,6 +6,8 @@ Run the browser tests before allowing a newer Streamlit: this is the file that m
 from streamlit import net_util
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from pages import GROUPS, TITLES
+
 
 def stay_offline() -> None:
     """Before it refuses a foreign origin, Streamlit asks a web service for our public address."""
@@ -46,3 +48,21 @@ STYLE = """
 .presenting [data-testid="stMainBlockContainer"] { padding: 12px 24px 0; }
 @media (max-width: 767px) { [data-testid="stMainBlockContainer"] { padding-inline: 10px; } }
 """
+
+_DIVIDER = """padding-left: 11px;
+  background: linear-gradient(var(--edge) 0 0) 5px / 1px 75% no-repeat;"""
+# Streamlit's own sections are drop-down menus, which hide the pages. These name them in place.
+STYLE += """
+[data-testid="stTopNav"] .rc-overflow-item { position: relative; padding-top: 16px; }
+[data-testid="stTopNav"] .rc-overflow-item::before {
+  position: absolute; top: 3px; left: 19px; white-space: nowrap; color: var(--muted);
+  font-size: 11px; letter-spacing: 0.04em; text-transform: uppercase;
+}
+""" + "".join(
+    f"""
+[data-testid="stTopNav"] .rc-overflow-item:nth-child({TITLES.index(first) + 1}) {{
+  &::before {{ content: "{name}"; {"left: 8px" * (first == TITLES[0])} }}
+  {_DIVIDER * (first != TITLES[0])}
+}}"""
+    for name, (first, *_) in GROUPS.items()
+)

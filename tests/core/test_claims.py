@@ -1,7 +1,6 @@
 """Over random settings, each sentence must hold for the numbers drawn beside it."""
 
 import re
-from xml.etree import ElementTree
 
 import numpy as np
 from hypothesis import example, given, settings
@@ -12,6 +11,7 @@ from gptcore import faults, views
 from gptcore.figures.theme import MODEL
 from gptcore.results import CHECKS
 from gptcore.views.learning import LEARNING_RATES
+from tests.drawings import labels_of
 from tests.strategies import configs, seeds, variants
 
 TINY = views.ModelSettings(width=16, layers=1, heads=2, context=16)
@@ -76,9 +76,7 @@ def test_a_healthy_mystery_takes_as_many_steps_as_any_other():
 @given(variants().filter(lambda config: config.n_layers == 1), seeds)
 def test_the_tally_over_the_grid_counts_its_cells(config, seed):
     chart = views.FaultGrid(views.ModelSettings.of(config, seed)).chart()
-    labels = [
-        "".join(node.itertext()) for node in ElementTree.fromstring(chart.svg).findall("{*}text")
-    ]
+    labels = labels_of(chart)
     healthy, *rows = np.char.startswith(np.reshape(labels[5:], (-1, 6))[:, 1:4], "✗")
     caught = sum((row & ~healthy).any() for row in rows)
     assert f"catch {caught} of {len(rows)} faults" in chart.finding

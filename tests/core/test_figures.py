@@ -26,6 +26,7 @@ SEEN_TOGETHER = [
     list(theme.ROLE.values()),
     [theme.BEFORE, theme.AFTER, theme.FAIL],
     [theme.PASS, theme.FAIL],
+    [theme.MODEL, theme.NEGATIVE],
     [theme.MODEL, theme.UNSEEN, theme.OTHER],
     [theme.MODEL, theme.ACTUAL, theme.OTHER],
 ]

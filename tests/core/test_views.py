@@ -2,7 +2,6 @@
 
 import dataclasses
 import re
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -16,6 +15,7 @@ from torch.nn import functional as F
 from gptcore import Corpus, views
 from gptcore.views import tasks
 from gptcore.views.controls import Menu, Slider, Switch
+from tests.drawings import labels_of
 from tests.independent import parameter_formula, twin_of
 from tests.strategies import configs, seeds
 
@@ -111,7 +111,7 @@ def test_values_cells(model, sequence):
 @given(models)
 def test_counts_and_shapes_in_the_diagrams(model):
     def labels(view):
-        return ["".join(text.itertext()) for text in ElementTree.fromstring(view.chart().svg)]
+        return labels_of(view.chart())
 
     total, width = parameter_formula(model.config), model.width
     assert sum(views.Parameters(model).chart().data[0]["x"]) == total

@@ -30,6 +30,8 @@ def reach_every_weight(subject: Subject) -> Iterator[Finding]:
             "After it, look for a square root or division at 0, or a product with -inf.",
         )
         return
+    if subject.x.size(1) < 3:
+        raise CannotTell("with under three positions, attention has nothing to choose between.")
     dead = {w for w, size in sizes.items() if not size.any()} - subject.frozen
     yield from _partly_dead(subject, sizes)
     yield from _stuck(subject, {subject.places.name(weight) for weight in dead})

@@ -49,9 +49,9 @@ def initial_loss(subject: Subject) -> Iterator[Finding]:
         subject.head.place,
         "The first loss is far above a uniform guess",
         result.summary,
-        "The head shares the token table, so start that small: std 0.02, not 1."
+        "The output head is tied, so start the embedding small: std 0.02, not 1."
         if is_tied
-        else "Start the head's weights small, with a norm before it and no factor after it.",
+        else "Start the output head small, with a norm before it and no factor after it.",
         excuse,
     )
 

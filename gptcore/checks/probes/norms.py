@@ -20,15 +20,15 @@ def norms(subject: Subject) -> Iterator[Finding]:
             Place(),
             "The model has no layer norm",
             "No step of the forward pass rescales a vector by its own size.",
-            "Norm each sub-layer's input, and the stream once more before the head.",
+            "Norm each sub-layer's input, and the stream once more before the output head.",
             "small models train without.",
         )
     elif everywhere and not any(step.is_norm for step in stream):
         yield found(
             subject.head.place,
             "There is no final layer norm",
-            "The residual stream reaches the head with no norm on it.",
-            "Pre-norm blocks never rescale the stream itself: add a LayerNorm before the head.",
+            "The residual stream reaches the output head with no norm on it.",
+            "Pre-norm blocks never rescale the stream itself: end with a LayerNorm.",
             "shallow models train without.",
         )
 

@@ -13,7 +13,7 @@ from gptcore.model import next_token_loss
 from gptcore.results import Finding
 from gptcore.tape import Place
 
-_RAW = "Return the head's output as it is: F.cross_entropy takes the softmax itself."
+_RAW = "Return the logits as they are: F.cross_entropy takes the softmax itself."
 
 
 def runs(subject: Subject) -> Iterator[Finding]:
@@ -80,7 +80,7 @@ def logits(subject: Subject) -> Iterator[Finding]:
         yield found(
             place,
             "The logits pass through an activation",
-            f"With the head's weights 300 times larger, they lie from {low:.2g} to {high:.3g}.",
+            f"With the output head 300 times larger, they lie from {low:.2g} to {high:.3g}.",
             _RAW,
         )
     table = subject.live[0]
@@ -91,7 +91,7 @@ def logits(subject: Subject) -> Iterator[Finding]:
             "The model scores more tokens than it can read",
             f"It returns {size} logits, but the token embedding has {rows[0]} rows.",
             "End with a linear layer from the width to the vocabulary's size.",
-            "a head padded to a round size, whose extra tokens are never drawn.",
+            "an output head padded to a round size, whose extra tokens are never drawn.",
         )
     elif rows and rows[0] > (scored := subject.tape.logits.size(-1)):
         yield found(
