@@ -87,7 +87,7 @@ def fault_checks(
         )
         panels.append(replace(drawn[title], title=heading))
     data, layout = arrange(panels, (3, 4, 4, 3), 0.085, legend=True)
-    layout["legend"] = BASE_LAYOUT["legend"] | {"font": {"size": 12}, "x": -0.06}
+    layout["legend"] = BASE_LAYOUT["legend"] | {"font": {"size": 12}}
 
     stories = [_checks_story(suspect, shown, bool(name))]
     if PROBES in shown and (name or not suspect.failed):
@@ -105,7 +105,7 @@ def fault_checks(
         data,
         layout,
         lambda: columns("measure this_model healthy", rows),
-        (920, 280),
+        (920, 300),
     )
 
 

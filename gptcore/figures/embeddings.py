@@ -125,8 +125,12 @@ def embedding_map(
 
 
 def tables(
-    tokens: Numbers, head: Numbers | None, positions: Numbers | None, vocabulary: Vocabulary, shown: Sequence[int]
-) -> Chart:  # fmt: skip
+    tokens: Numbers,
+    head: Numbers | None,
+    positions: Numbers | None,
+    vocabulary: Vocabulary,
+    shown: Sequence[int],
+) -> Chart:
     """Each row of a table is drawn as a column. `head` is None if it is the token embedding."""
     canvas, (count, width) = Canvas(SIZE, 1), tokens.shape
     first = "Token embedding" + " = output head: one matrix, used twice" * (head is None)

@@ -56,11 +56,11 @@ def test_a_page_link_clicked_before_the_first_figure_keeps_the_settings(viewer, 
 def test_a_clicker_adds_one_entry_a_page_and_keeps_count_when_hurried(viewer):
     page = viewer("?present=true&width=96")
     page.keyboard.press("PageDown")
-    expect(page).to_have_title("Shapes · Transformer Lab")
+    expect(page).to_have_title("Flow · Transformer Lab")
     page.go_back()
     expect(page).to_have_title("Model · Transformer Lab")
     expect(page).to_have_url(re.compile(r"/\?width=96&present=true"))
-    for key in ["PageDown"] * 5 + ["PageUp"] * 2:
+    for key in ["PageDown"] * 6 + ["PageUp"] * 2:
         page.keyboard.press(key)
     expect(page).to_have_title("Causality · Transformer Lab")
     expect(finding(page)).to_contain_text("Editing position 40")

@@ -1,6 +1,5 @@
 """The model taken apart."""
 
-from xml.etree import ElementTree
 
 import pytest
 import torch
@@ -10,6 +9,7 @@ from torch.testing import assert_close
 from gptcore import GPT, Corpus, GPTConfig, checks, signals, views
 from gptcore.config import PRESETS
 from gptcore.seeding import generator
+from tests.drawings import labels_of
 from tests.independent import logits_by_formula, twin_of
 from tests.strategies import seeds, variants
 
@@ -44,10 +44,12 @@ def test_every_page_draws_every_combination(config):
     assert f"{count:,} parameters" in charts[0].finding
     assert charts[-4].table().current.sum() == count
 
-    labels = ["".join(text.itertext()) for text in ElementTree.fromstring(charts[0].svg)]
-    norms = {"pre": 3, "post": 2, "none": 0}[config.norm]
-    assert labels.count({"layer": "Norm", "rms": "RMS"}[config.norm_kind]) == norms
-    assert labels.count("+") == 2 * config.residuals + (
+    labels = labels_of(charts[0])
+    assert labels.count({"layer": "Norm", "rms": "RMS"}[config.norm_kind]) == 2 * (
+        config.norm != "none"
+    )
+    assert ("Final" in labels) == (config.norm == "pre")
+    assert charts[0].svg.count("<circle") == 2 * config.residuals + (
         config.positions in ("learned", "sinusoidal")
     )
     for words, shown in (

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from gptcore import Corpus, load_model
+from gptcore import GPT, Corpus, load_model
 from gptcore.figures import Chart
 from gptcore.figures.chart import to_json
 from pages import NAMES, TITLES
@@ -141,7 +141,7 @@ def test_nonsense_in_a_link_is_explained_and_the_page_still_draws(visit, link, n
         ("causality?replacement=7", "“7”"),
         ("predictions?view=generate&prompt=", "prompt is empty"),
         ("experiments?values=64, 70", "“70” does not work for Width"),
-        ("experiments?values=", "List some values of Width"),
+        ("experiments?values=", "List what to try for Width"),
         ("experiments?vary=without&values=ears", "“ears” is not a part"),
         ("experiments?vary=lr&by=layers&seeds=5", "175 runs; the limit is 100"),
         ("experiments?vary=without&by=norm", "already changes Norm"),
@@ -201,10 +201,13 @@ def test_the_model_page_trains_only_on_request(visit):
     assert not page.card.work.tasks
 
 
-def test_shapes_build_no_weights(visit, monkeypatch):
-    monkeypatch.setattr("gptcore.views.model_settings.GPT", None)
-    screen = visit("shapes?width=256&layers=8&heads=8&context=128&batch=32&seed=99").screen
-    assert "(32, 128, 256)" in screen["finding"]
+def test_shapes_compute_one_sequence_whatever_the_batch(visit, monkeypatch):
+    batches, forward = [], GPT.forward
+    monkeypatch.setattr(
+        GPT, "forward", lambda s, x, **o: batches.append(len(x)) or forward(s, x, **o)
+    )
+    assert "(32, 128, 32)" in visit("shapes?width=32&context=128&batch=32").screen["finding"]
+    assert max(batches) == 1
 
 
 def test_my_run_is_mine_alone(visit):
