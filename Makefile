@@ -2,16 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
 
-.PHONY: run test test-deployment lint benchmark
+.PHONY: run test test-deployment test-published lint benchmark
 
 run: $(READY)
 	$(BIN)/streamlit run app.py
 
 test: $(READY)
-	$(BIN)/pytest -n 2 --dist worksteal -m "not deployment"
+	$(BIN)/pytest -n 2 --dist worksteal -m "not deployment and not published"
 
 test-deployment: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal -m deployment
+
+test-published: $(READY)
+	$(BIN)/pytest -m published
 
 lint: $(READY)
 	$(BIN)/ruff check .

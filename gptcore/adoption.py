@@ -94,11 +94,12 @@ class _Layout:
         self._norm("norm", end[0])
         self._linear("head", end[1:])
         hidden = len(self.weights["blocks.0.feed_forward.up.weight"])
+        biases = any(name.endswith(".bias") for name in self.weights)
         self.config = GPTConfig(
             len(tokens), width, heads, len(halves) // 2, len(positions),
             tie_weights=any(weight is tables[0] for weight in self.held[end[1]]),
             d_ff=None if hidden == 4 * width else hidden,
-            biases=any(name.endswith(".bias") for name in self.weights),
+            biases=biases, head_bias=False if biases and "head.bias" not in self.weights else None,
         )  # fmt: skip
 
     def _owner(self, step: Step) -> Step:

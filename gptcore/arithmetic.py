@@ -80,10 +80,11 @@ class Unit:
     def of(cls, model: GPT, flow: Pass, block: int, position: int, index: int | None) -> "Unit":
         """Without an index, the unit whose output is largest."""
         parts = dict(model.get_submodule(f"blocks.{block - 1}.feed_forward").named_children())
-        given, hidden, change = (
-            flow.at(point, block)[position]
-            for point in ("feed_forward input", "widened", "feed_forward change")
+        given, hidden = (
+            flow.given("feed_forward", block)[position],
+            flow.at("widened", block)[position],
         )
+        change = through(parts["down"], hidden)
         index = int(np.abs(hidden).argmax()) if index is None else index
         bent, *gated = (Dot.of(parts[n], given, index) for n in ("gate", "up") if n in parts)
         reach = max(3.0, 1.15 * abs(bent.result))
@@ -96,6 +97,16 @@ class Unit:
         return float(self.curve[1][-1])
 
 
+def _in_runs_of_blocks(flow: Pass) -> dict[str, Numbers]:
+    steps = {"embedding": flow.at("input", 1)}
+    for run in np.array_split(flow.blocks, min(15, len(flow.blocks))):
+        first, last = int(run[0]), int(run[-1])
+        steps[f"blocks {first}–{last}" if last > first else f"block {last}"] = flow.at(
+            "output", last
+        )
+    return steps
+
+
 @dataclass(frozen=True, eq=False)
 class Lens:
     """The stream after each step, read by the final norm and the output head."""
@@ -106,12 +117,14 @@ class Lens:
     shares: Numbers  # of the token's logit, from each step's change to the stream
     biases: float  # the rest of that logit
     logit: float
+    is_sum: bool  # whether each step only adds to the stream
 
     @classmethod
     def of(cls, model: GPT, flow: Pass, position: int, token: int) -> "Lens":
-        stream = np.stack([each[position] for each in flow.stream.values()])
+        steps = flow.stream if flow.config.n_layers <= 8 else _in_runs_of_blocks(flow)
+        stream = np.stack([each[position] for each in steps.values()])
         logits = through(model.head, through(model.norm, stream) if model.norm else stream)
-        head = Dot.of(model.head, flow.at("head input")[position], token)
+        head = Dot.of(model.head, flow.last[position], token)
         changes, biases = np.diff(stream, axis=0, prepend=np.float32(0)), head.bias or 0.0
         if model.norm:
             # With its divisor held at the final value the norm is linear, so the shares add up.
@@ -120,5 +133,11 @@ class Lens:
             changes *= norm.gain / norm.spread
             biases += 0.0 if norm.bias is None else float(norm.bias @ head.row)
         return cls(
-            list(flow.stream), softmax(logits), token, changes @ head.row, biases, head.result
+            list(steps),
+            softmax(logits),
+            token,
+            changes @ head.row,
+            biases,
+            head.result,
+            flow.config.residuals and flow.config.norm != "post",
         )

@@ -15,11 +15,11 @@ from torch import Tensor, nn
 
 from gptcore.adoption import adopt
 from gptcore.config import GPTConfig, require_whole
-from gptcore.corpus import Vocabulary
 from gptcore.describe import describe
 from gptcore.model import GPT
+from gptcore.tokens import Tokens, Vocabulary
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_MODEL_BYTES = 40 * 2**20
 _KEY = "gptcore"
 
@@ -53,11 +53,12 @@ def require_saveable(config: GPTConfig) -> int:
     return size
 
 
-def model_to_bytes(model: GPT, vocabulary: Vocabulary, origin: Origin = Origin()) -> bytes:
+def model_to_bytes(model: GPT, vocabulary: Tokens, origin: Origin = Origin()) -> bytes:
+    if not isinstance(vocabulary, Vocabulary):
+        raise ValueError("A published model stays in its own files.")
     weights = weights_of(model)
     _require_consistent(model.config, vocabulary, weights)
-    description = {"config": asdict(model.config), "vocabulary": vocabulary.characters}
-    description["origin"] = asdict(origin)
+    description = {"config": asdict(model.config), "origin": asdict(origin)} | vocabulary.described
     header = {"version": FORMAT_VERSION, **description, "sha256": _digest(description, weights)}
     data = safetensors.torch.save(weights, metadata={_KEY: json.dumps(header)})
     _require_size(len(data))
@@ -83,21 +84,18 @@ def model_from_bytes(
         raise ValueError("This safetensors file was not saved by Transformer Lab.")
     try:
         header = json.loads(metadata[_KEY])
-        if header["version"] not in (1, FORMAT_VERSION):
+        if header["version"] not in range(1, FORMAT_VERSION + 1):
             raise ValueError(
                 f"The file has format version {header['version']!r}; this release reads "
                 f"versions 1 to {FORMAT_VERSION}. Upgrade Transformer Lab to open it."
             )
-        # Version 1 has no origin, and none of the switches: their defaults are its architecture.
-        described = ("config", "vocabulary", "origin")[: header["version"] + 1]
+        # Each version added one of these, and settings whose defaults are what came before.
+        described = ("config", "vocabulary", "origin", "merges")[: header["version"] + 1]
         description = {key: header[key] for key in described}
         origin = Origin(**description.get("origin", {}))
         if header["sha256"] != _digest(description, weights):
             raise ValueError("The file is damaged: its checksum does not match its contents.")
-        config, vocabulary = (
-            GPTConfig(**header["config"]),
-            Vocabulary("".join(header["vocabulary"])),
-        )
+        config, vocabulary = GPTConfig(**header["config"]), Vocabulary.of(description)
     except (KeyError, TypeError, RecursionError, json.JSONDecodeError):
         raise ValueError("The file is damaged: its description cannot be read.") from None
     accept(config)
@@ -108,7 +106,7 @@ def model_from_bytes(
 
 
 def save_model(
-    model: nn.Module, vocabulary: Vocabulary, path: str | Path, origin: Origin = Origin()
+    model: nn.Module, vocabulary: Tokens, path: str | Path, origin: Origin = Origin()
 ) -> None:
     """A model that is not our GPT is adopted first."""
     ours = model if isinstance(model, GPT) else adopt(model)
@@ -156,7 +154,8 @@ def _require_consistent(
 ) -> None:
     if len(vocabulary) != config.vocab_size:
         raise ValueError(
-            f"The vocabulary has {len(vocabulary)} characters; the model needs {config.vocab_size}."
+            f"The vocabulary has {len(vocabulary)} {vocabulary.unit}s; "
+            f"the model needs {config.vocab_size}."
         )
     # The sizes come first: they stop a config from describing a model far larger than the file.
     numbers = sum(w.numel() for w in weights.values())

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from gptcore import check_command, training_commands
 from gptcore.assets import DASHBOARD
 from gptcore.config import require_whole
+from gptcore.published.catalogue import OFFERS
 
 
 def parser() -> argparse.ArgumentParser:
@@ -22,6 +23,10 @@ def parser() -> argparse.ArgumentParser:
 
     training_commands.add_to(commands)
     check_command.add_to(commands)
+    fetching = commands.add_parser("download", help="fetch published models, to use offline")
+    named = ", ".join(f"{name} ({o.megabytes} MB, {o.licence})" for name, o in OFFERS.items())
+    fetching.add_argument("names", nargs="+", metavar="NAME", help=f"{named}, or a repository")
+    fetching.set_defaults(run=download)
     commands.add_parser("record-questions", help="rerun the ready questions").set_defaults(
         run=record_questions
     )
@@ -74,6 +79,16 @@ def serve(options: argparse.Namespace) -> None:
     if options.room:
         print(room_notice(options.port or 8501), flush=True)
     cli.main(arguments, prog_name="gptcore")
+
+
+def download(options: argparse.Namespace) -> None:
+    from gptcore.published import fetching
+
+    for name in options.names:
+        repository = fetching.repository_of(name)
+        if offer := next((o for o in OFFERS.values() if o.repository == repository), None):
+            print(f"{offer.title}: {offer.megabytes} MB, licence {offer.licence}", flush=True)
+        print(f"{repository} is in {fetching.at_hand(name) or fetching.fetch(name)}")
 
 
 def record_questions(options: argparse.Namespace) -> None:

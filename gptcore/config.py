@@ -1,5 +1,6 @@
 """The handful of numbers that define a model."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, fields
 from numbers import Integral
@@ -49,6 +50,10 @@ class GPTConfig:
     d_ff: int | None = None  # the feed-forward's width, if not the usual multiple of d_model
     n_kv_heads: int | None = None  # if fewer than n_heads
     biases: bool = True
+    # Published models differ in these too. They have no controls.
+    head_bias: bool | None = None  # if not as `biases`
+    norm_epsilon: float = 1e-5
+    rotary_base: float = 10_000
 
     def __post_init__(self) -> None:
         for name in ("vocab_size", "d_model", "n_heads", "n_layers", "context"):
@@ -57,6 +62,8 @@ class GPTConfig:
             if (value := getattr(self, name)) is not None:
                 require_whole(name, value, 1)
         require_choices(self)
+        if not (0 < self.norm_epsilon < 1 < self.rotary_base < math.inf):
+            raise ValueError("norm_epsilon must be between 0 and 1, and rotary_base above 1.")
         if self.n_heads % self.kv_heads:
             raise ValueError(
                 f"{self.n_heads} heads cannot share {self.kv_heads} key/value heads equally."
@@ -66,6 +73,10 @@ class GPTConfig:
                 f"Width {self.d_model} is not divisible by {self.n_heads} heads: "
                 "each head takes an equal share of the width."
             )
+
+    @property
+    def has_head_bias(self) -> bool:
+        return self.biases if self.head_bias is None else self.head_bias
 
     @property
     def kv_heads(self) -> int:

@@ -1,71 +1,29 @@
-"""A text as character ids, split for training and validation."""
+"""A text as ids, split for training and validation."""
 
 import hashlib
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from gptcore.assets import ASSETS
 from gptcore.config import require_whole
 from gptcore.seeding import generator
-from gptcore.text import MAX_TEXT_BYTES, decode, name_characters, normalise
+from gptcore.text import MAX_TEXT_BYTES, decode, normalise
+from gptcore.tokens import Tokens, Vocabulary
+from gptcore.tokens.merging import Pair
+from gptcore.tokens.vocabulary import MAX_MERGES
 
-MAX_VOCABULARY = 5000
+__all__ = ["Batch", "Corpus", "Vocabulary"]
+
+LEARNED_FROM, _FOR_PUBLISHED = 300_000, 100_000  # characters from the start
 Split = Literal["train", "val"]
 Batch = tuple[Tensor, Tensor]
-
-
-@dataclass(frozen=True)
-class Vocabulary:
-    """The characters a model knows. A character's id is its place in `characters`."""
-
-    characters: str
-
-    def __post_init__(self) -> None:
-        if len(self._ids) != len(self.characters):
-            raise ValueError("The vocabulary lists a character twice.")
-        if not 2 <= len(self) <= MAX_VOCABULARY:
-            raise ValueError(
-                f"From 2 to {MAX_VOCABULARY:,} distinct characters are needed; "
-                f"this text has {len(self):,}."
-            )
-
-    @cached_property
-    def _ids(self) -> dict[str, int]:
-        return {character: index for index, character in enumerate(self.characters)}
-
-    def __len__(self) -> int:
-        return len(self.characters)
-
-    def __getitem__(self, index: int) -> str:
-        return self.characters[index]
-
-    def encode(self, text: str) -> Tensor:
-        text = normalise(text)
-        if unknown := [c for c in dict.fromkeys(text) if c not in self._ids]:
-            raise ValueError(
-                f"Not in the vocabulary: {name_characters(unknown)}. "
-                f"The model knows only the {len(self):,} characters of its text."
-            )
-        return torch.tensor([self._ids[c] for c in text], dtype=torch.long)
-
-    def decode(self, ids: Tensor | Iterable[int]) -> str:
-        indices = ids.tolist() if isinstance(ids, Tensor) else list(ids)
-        if outside := [i for i in indices if not 0 <= i < len(self)]:
-            raise ValueError(f"Id {outside[0]} is outside the vocabulary of {len(self):,}.")
-        return "".join(self.characters[i] for i in indices)
-
-    def lookup(self, text: str) -> Tensor:
-        """Compact ids for a long text, with -1 for the characters it does not know."""
-        table = np.full(0x110000, -1, dtype=np.int16)
-        table[[ord(c) for c in self.characters]] = np.arange(len(self))
-        return torch.from_numpy(table[np.frombuffer(text.encode("utf-32-le"), dtype="<u4")])
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +31,7 @@ class Corpus:
     """The first nine tenths of `ids` are for training, the rest for validation."""
 
     ids: Tensor
-    vocabulary: Vocabulary
+    vocabulary: Tokens
     name: str
     encoding: str | None = None  # of its file, if that had to be named
     link: str = "own"  # its name in a link
@@ -122,7 +80,8 @@ class Corpus:
         return Corpus, (self.ids, self.vocabulary, self.name, self.encoding, self.link)
 
     def __repr__(self) -> str:
-        return f"Corpus({self.name!r}, {len(self):,} characters, vocabulary {self.vocab_size})"
+        size = f"{len(self):,} {self.vocabulary.unit}s"
+        return f"Corpus({self.name!r}, {size}, vocabulary {self.vocab_size})"
 
     @property
     def vocab_size(self) -> int:
@@ -131,7 +90,7 @@ class Corpus:
     @cached_property
     def fingerprint(self) -> str:
         """Equal for equal texts, whatever their names."""
-        digest = hashlib.sha256(self.vocabulary.characters.encode())
+        digest = hashlib.sha256(self.vocabulary.identity.encode())
         digest.update(self.ids.numpy().data)
         return digest.hexdigest()
 
@@ -152,8 +111,8 @@ class Corpus:
         require_whole("The context", context, 1)
         if len(self.split("val")) < context + 2:
             raise ValueError(
-                f"The text has {len(self):,} characters, too short for a context of {context}: "
-                f"its last tenth is kept for validation, so it needs at least "
+                f"The text has {len(self):,} {self.vocabulary.unit}s, too short for a context of "
+                f"{context}: its last tenth is kept for validation, so it needs at least "
                 f"{10 * (context + 1) + 1:,}. Use a longer text or a smaller context."
             )
 
@@ -172,9 +131,60 @@ class Corpus:
         places = starts + torch.arange(context)
         return ids[places].long(), ids[places + 1].long()
 
-    def in_vocabulary(self, vocabulary: Vocabulary) -> "Corpus":
+    @property
+    def own_vocabulary(self) -> Vocabulary:
+        """The kind that can be saved and trained on."""
+        if not isinstance(self.vocabulary, Vocabulary):
+            raise ValueError("This text is in a published model's tokens, which are not saved.")
+        return self.vocabulary
+
+    def in_vocabulary(self, vocabulary: Tokens) -> "Corpus":
         """This text as another model reads it: characters it does not know are left out."""
         if vocabulary == self.vocabulary:
             return self
-        ids = vocabulary.lookup(self.vocabulary.characters).numpy()[self.ids.numpy()]
-        return Corpus(torch.from_numpy(ids[ids >= 0]), vocabulary, self.name)
+        if not isinstance(vocabulary, Vocabulary):
+            ids = vocabulary.encode(self.decode(self.ids[:_FOR_PUBLISHED]))
+            return Corpus(ids, vocabulary, self.name)
+        ids = vocabulary.lookup(self.decode(self.ids))
+        ids = ids[ids >= 0]
+        if vocabulary.merges:
+            ids = vocabulary.encode(vocabulary.decode(ids)).short()
+        return Corpus(ids, vocabulary, self.name)
+
+    @cached_property
+    def characters(self) -> int:
+        return len(self) if self.vocabulary.is_characters else len(self.decode(self.ids))
+
+    @property
+    def file_name(self) -> str:
+        return self.name.removesuffix(f" + {len(self.own_vocabulary.merges):,} merges")
+
+    def in_characters(self) -> "Corpus":
+        own = self.own_vocabulary
+        return (
+            replace(self.in_vocabulary(Vocabulary(own.characters)), name=self.file_name)
+            if own.merges
+            else self
+        )
+
+    def learn_merges(self, most: int) -> list[tuple[Pair, int]]:
+        """From the start of the training split, with each pair's count there."""
+        require_whole("The number of merges", most, 0, MAX_MERGES)
+        plain = self.in_characters()
+        return plain.own_vocabulary.learn(plain.decode(plain.split("train")[:LEARNED_FROM]), most)
+
+    def in_pieces(self, merges: int) -> "Corpus":
+        """This text in pieces learned from it. A short text may have fewer merges to give."""
+        pairs, plain = tuple(pair for pair, _ in self.learn_merges(merges)), self.in_characters()
+        pieces = plain.in_vocabulary(Vocabulary(plain.own_vocabulary.characters, pairs))
+        name = f"{plain.name} + {len(pairs):,} merges"
+        return replace(pieces, name=name, encoding=self.encoding) if pairs else plain
+
+    def bits_per_character(self, loss: float) -> float:
+        """A validation loss in a unit that does not depend on how the text is cut."""
+        return loss / math.log(2) / self._characters_per_token
+
+    @cached_property
+    def _characters_per_token(self) -> float:
+        ids = self.split("val")
+        return 1.0 if self.vocabulary.is_characters else len(self.decode(ids)) / len(ids)

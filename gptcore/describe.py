@@ -42,6 +42,18 @@ class Architecture:
         return sum(map(math.prod, self.tensors.values()))
 
     @property
+    def operations(self) -> int:
+        """For one token: a multiply and an add for each weight of a linear layer."""
+        matrices = (s for name, s in self.tensors.items() if name.startswith("blocks") and s[1:])
+        return 2 * sum(map(math.prod, (*matrices, self.tensors["tokens.weight"])))
+
+    @property
+    def cached(self) -> int:
+        """The numbers in one token's keys and values, over all layers."""
+        joint = (s for name, s in self.tensors.items() if name.endswith("qkv.weight"))
+        return sum(outputs - width for outputs, width in joint)
+
+    @property
     def hidden(self) -> int:
         """The feed-forward's width."""
         return self.tensors["blocks.0.feed_forward.up.weight"][0]

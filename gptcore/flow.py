@@ -1,6 +1,7 @@
 """Every vector of one text's forward pass, by name."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -8,9 +9,9 @@ from numpy.typing import NDArray
 from torch import nn
 
 from gptcore.config import GPTConfig
-from gptcore.corpus import Vocabulary
 from gptcore.model import GPT
-from gptcore.trace import stage_name, trace
+from gptcore.tokens import Tokens
+from gptcore.trace import Trace, stage_name, trace
 
 Numbers = NDArray[np.float32]
 
@@ -24,21 +25,58 @@ def softmax(logits: Numbers) -> Numbers:
     return through(nn.Softmax(-1), logits)
 
 
+# For each sub-layer: the stream before it, its last inner stage, and the layer that ends it.
+_SUB_LAYERS = {
+    "attention": ("input", "joined heads", "attention.project"),
+    "feed_forward": ("after attention", "widened", "feed_forward.down"),
+}
+
+
 @dataclass(frozen=True, eq=False)
 class Pass:
     """Stages are named as in `trace`, and have no batch axis. Blocks count from 1."""
 
-    config: GPTConfig
-    vocabulary: Vocabulary
+    model: GPT
+    vocabulary: Tokens
     ids: list[int]
-    stages: dict[str, Numbers]
-
-    def at(self, point: str, block: int | None = None) -> Numbers:
-        return self.stages[stage_name(point, block)]
+    traced: Trace
 
     @property
-    def text(self) -> str:
-        return self.vocabulary.decode(self.ids)
+    def config(self) -> GPTConfig:
+        return self.model.config
+
+    def at(self, point: str, block: int | None = None) -> Numbers:
+        numbers = self.traced.kept[stage_name(point, block)]
+        return numbers if point == "positions" else numbers[0]
+
+    def _part(self, block: int, name: str) -> nn.Module:
+        return self.model.get_submodule(f"blocks.{block - 1}.{name}")
+
+    def change(self, name: str, block: int) -> Numbers:
+        """What "attention" or "feed_forward" gives."""
+        _, inner, last = _SUB_LAYERS[name]
+        return through(self._part(block, last), self.at(inner, block))
+
+    def unnormed(self, name: str, block: int) -> Numbers:
+        """What that sub-layer's norm is given."""
+        stream = self.at(_SUB_LAYERS[name][0], block)
+        is_post = self.config.norm == "post"
+        return self.change(name, block) + stream * self.config.residuals if is_post else stream
+
+    def given(self, name: str, block: int) -> Numbers:
+        """What the sub-layer itself is given."""
+        stream = self.at(_SUB_LAYERS[name][0], block)
+        is_pre = self.config.norm == "pre"
+        return through(self._part(block, f"{name}_norm"), stream) if is_pre else stream
+
+    @property
+    def last(self) -> Numbers:
+        """What the output head is given."""
+        return self.at("final norm") if self.model.norm else self.at("output", self.blocks[-1])
+
+    @cached_property
+    def text(self) -> list[str]:
+        return self.vocabulary.pieces(self.ids)
 
     @property
     def blocks(self) -> range:
@@ -46,7 +84,7 @@ class Pass:
 
     @property
     def nbytes(self) -> int:
-        return sum(stage.nbytes for stage in self.stages.values())
+        return sum(stage.nbytes for stage in self.traced.kept.values())
 
     @property
     def stream(self) -> dict[str, Numbers]:
@@ -57,33 +95,15 @@ class Pass:
             steps[f"feed-forward {block}"] = self.at("output", block)
         return steps
 
-    def ranked(self, position: int) -> list[tuple[int, float]]:
+    def ranked(self, position: int, count: int) -> list[tuple[int, float]]:
         """Ids and their probabilities of coming next, the likeliest first."""
-        shares = self.at("probabilities")[position]
-        return [(int(i), float(shares[i])) for i in np.argsort(-shares, kind="stable")[:8]]
+        shares = torch.from_numpy(self.at("logits")[position]).softmax(-1)
+        best = shares.topk(min(count, len(shares)))
+        return list(zip(best.indices.tolist(), best.values.tolist(), strict=True))
 
 
-def follow(model: GPT, vocabulary: Vocabulary, ids: torch.Tensor) -> Pass:
-    """The recorded stages, and between them what each norm and sub-layer is given."""
-    kept = trace(model, ids[None], "all").kept
-    stages = {name: each if name == "positions" else each[0] for name, each in kept.items()}
-    if not np.isfinite(stages["logits"]).all():
+def follow(model: GPT, vocabulary: Tokens, ids: torch.Tensor) -> Pass:
+    flow = Pass(model, vocabulary, ids.tolist(), trace(model, ids[None], "all"))
+    if not np.isfinite(flow.at("logits").sum()):
         raise ValueError("The model's logits are NaN or infinite: its weights have diverged.")
-    config = model.config
-    for number, block in enumerate(model.blocks, 1):
-        prefix = f"block {number} "
-        for name, before, inner, last in (
-            ("attention", "input", "joined heads", "attention.project"),
-            ("feed_forward", "after attention", "widened", "feed_forward.down"),
-        ):
-            stream, norm = stages[prefix + before], block.get_submodule(f"{name}_norm")
-            change = through(block.get_submodule(last), stages[prefix + inner])
-            is_post = config.norm == "post"
-            stages[f"{prefix}{name} change"] = change
-            stages[f"{prefix}{name} input"] = stream if is_post else through(norm, stream)
-            stages[f"{prefix}{name} unnormed"] = (
-                change + stream * config.residuals if is_post else stream
-            )
-    stages["head input"] = stages.get("final norm", stages[f"block {config.n_layers} output"])
-    stages["probabilities"] = softmax(stages["logits"])
-    return Pass(config, vocabulary, ids.tolist(), stages)
+    return flow

@@ -12,7 +12,7 @@ from gptcore.recording import Record
 from gptcore.seeding import generator
 from gptcore.trace import attention_maps
 
-HABITS = ("previous token", "first token", "induction")
+HABITS = ("induction", "previous token", "first token")
 CLEAR = 0.5  # the share of its attention that a head must give to a habit, to be named for it
 
 
@@ -20,10 +20,10 @@ CLEAR = 0.5  # the share of its attention that a head must give to a habit, to b
 class Habits:
     scores: Numbers  # (layer, head, habit): the mean attention weight on that habit's key
 
-    def label(self, layer: int, head: int) -> tuple[str, float]:
-        """The head's strongest habit, which may be weak."""
-        scores = self.scores[layer - 1, head - 1]
-        return HABITS[scores.argmax()], float(scores.max())
+    def label(self, layer: int, head: int) -> tuple[str, float] | None:
+        """An induction head with nothing to find rests on the first token, so that comes last."""
+        scores = dict(zip(HABITS, self.scores[layer - 1, head - 1].tolist(), strict=True))
+        return next(((h, scores[h]) for h in HABITS if scores[h] >= CLEAR), None)
 
     def strongest(self, habit: str) -> tuple[int, int, float]:
         """Layer, head and score."""
@@ -33,7 +33,7 @@ class Habits:
 
 
 def habits(model: GPT, text: Tensor) -> Habits:
-    """The first two are measured on `text`, and induction on random tokens said twice.
+    """Induction is measured on random tokens said twice, and the others on `text`.
 
     An induction head looks at what followed the same token the last time.
     """
@@ -42,8 +42,8 @@ def habits(model: GPT, text: Tensor) -> Habits:
     usual, repeated = (attention_maps(model, ids) for ids in (text, tokens.repeat(2)))
     # From position 2, where the previous token is not also the first.
     queries, again = np.arange(2, len(text)), np.arange(half, 2 * half)
-    looks = [usual[..., queries, queries - 1], usual[..., queries, 0]]
-    looks.append(repeated[..., again, again - half + 1])
+    induction = repeated[..., again, again - half + 1]
+    looks = (induction, usual[..., queries, queries - 1], usual[..., queries, 0])
     return Habits(np.stack([weights.mean(axis=-1) for weights in looks], axis=-1))
 
 

@@ -79,7 +79,7 @@ class Library:
         return [run for run in self.of_kind("run") if not run.about["in_sweep"]]
 
     def add_text(self, corpus: Corpus) -> str:
-        about = {"vocabulary": corpus.vocabulary.characters, "encoding": corpus.encoding}
+        about = corpus.own_vocabulary.described | {"encoding": corpus.encoding}
         data = safetensors.torch.save({"ids": corpus.ids})
         return self._add("text", corpus.name, corpus.fingerprint, about, data)
 
@@ -95,7 +95,7 @@ class Library:
         # Until a run ends, its file also holds the optimiser's state. A sweep's go in turn.
         sizes = [(4 if in_sweep else 12) * p.n_parameters for _, p in named]
         self.store.require_room(len(named), sum(sizes))
-        text = {"text": corpus.link, "vocabulary": corpus.vocabulary.characters}
+        text = {"text": corpus.link} | corpus.own_vocabulary.described
         return [
             self.store.add(
                 "run", name, plan.key(corpus.fingerprint),
@@ -117,13 +117,13 @@ class Library:
 
         def read() -> Corpus:
             ids = safetensors.torch.load(self.store.data(link))["ids"]
-            vocabulary = Vocabulary(item.about["vocabulary"])
+            vocabulary = Vocabulary.of(item.about)
             return Corpus(ids, vocabulary, item.name, item.about["encoding"], link)
 
         return remembered(item, read, lambda corpus: corpus.ids.nbytes)
 
     def plan(self, run: Item) -> Plan:
-        size = len(run.about["vocabulary"])
+        size = len(run.about["vocabulary"]) + len(run.about.get("merges", ()))
         return remembered(("plan", run.id), lambda: Plan.of(run.about["settings"], size), 2000)
 
     def curves(self, run: Item) -> Curves | None:
@@ -155,7 +155,7 @@ class Library:
             if item.kind == "file":
                 opened = Weights.of_file(item.name, *checkpoint.model_from_bytes(data))
                 return replace(opened, name=item.id, key=item.id)
-            plan, vocabulary = self.plan(item), Vocabulary(item.about["vocabulary"])
+            plan, vocabulary = self.plan(item), Vocabulary.of(item.about)
             checkpoint.assign_weights(
                 model := GPT(plan.config).eval(), safetensors.torch.load(data)
             )

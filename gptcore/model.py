@@ -98,7 +98,9 @@ class FeedForward(nn.Module):
 
 
 def make_norm(config: GPTConfig) -> nn.Module:
-    return variants.other_norm(config) or nn.LayerNorm(config.d_model, bias=config.biases)
+    return variants.other_norm(config) or nn.LayerNorm(
+        config.d_model, config.norm_epsilon, bias=config.biases
+    )
 
 
 class Block(nn.Module):
@@ -146,7 +148,7 @@ class GPT(nn.Module):
             )
             # Pre-norm blocks never rescale the stream itself, so it needs one last norm.
             self.norm = make_norm(config) if config.norm == "pre" else None
-            self.head = nn.Linear(width, config.vocab_size, config.biases)
+            self.head = nn.Linear(width, config.vocab_size, config.has_head_bias)
 
         if config.tie_weights:
             # Share the head's small matrix: the N(0, 1) table would make huge logits.

@@ -1,4 +1,4 @@
-"""The shipped weights: the reference model after three lengths of training."""
+"""Trained weights: the reference model after three lengths of training, and published models."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +11,9 @@ from gptcore.checkpoint import Origin, load_model, save_model, weights_of, write
 from gptcore.config import GPTConfig
 from gptcore.corpus import Corpus, Vocabulary
 from gptcore.model import GPT
+from gptcore.published.loading import load
+
+__all__ = ["STAGES", "load", "load_stage", "rebuild"]
 
 SEED = 0
 STAGES = {"early": 20, "middle": training.STEPS, "final": 10_000}  # training steps

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from gptcore.config import require_whole
+from gptcore.decoding import Reader
 from gptcore.model import GPT
 from gptcore.seeding import generator
 
@@ -81,12 +82,17 @@ def predict(
     model: GPT, ids: Tensor, k: int = 5, sampler: Sampler = PLAIN, actual: int | None = None
 ) -> Prediction:
     """The k most likely tokens after `ids`."""
-    logits = next_logits(model, ids)
+    return prediction_from(next_logits(model, ids), ids, k, sampler, actual)
+
+
+def prediction_from(
+    logits: Tensor, ids: Tensor, k: int, sampler: Sampler, actual: int | None
+) -> Prediction:
     _require_k(k, len(logits))
     if actual is not None:
         actual = int(actual)
         require_whole("The actual id", actual, 0, len(logits) - 1)
-    top = logits.argsort(descending=True, stable=True)[:k]
+    top = logits.topk(k).indices
     seen, scores, probabilities, best = (
         tuple(tensor.tolist()) for tensor in (ids, logits, sampler.probabilities(logits), top)
     )
@@ -94,18 +100,25 @@ def predict(
 
 
 def generate(
-    model: GPT, prompt: Tensor, length: int, sampler: Sampler = PLAIN, seed: int = 0
+    model: GPT,
+    prompt: Tensor,
+    length: int,
+    sampler: Sampler = PLAIN,
+    seed: int = 0,
+    cached: bool = True,
 ) -> Iterator[int]:
-    """Draw `length` ids, one at a time. The model sees the last `context` of them."""
+    """Draw `length` ids, one at a time. The model sees the last `context` of them.
+
+    Keys and values are kept from one draw to the next wherever that gives the same logits.
+    """
     require_prompt(prompt)
     require_whole("The length", length, 0)
     rng, context = generator(seed), model.config.context
 
     def draws() -> Iterator[int]:
-        # No key/value cache: positions are absolute, so it goes stale once the window slides.
-        window = prompt[-context:]
+        window, logits_after = prompt[-context:], Reader(model, cached)
         for _ in range(length):
-            probabilities = sampler.probabilities(next_logits(model, window))
+            probabilities = sampler.probabilities(logits_after(window))
             drawn = torch.multinomial(probabilities, 1, generator=rng)
             window = torch.cat((window, drawn))[-context:]
             yield int(drawn)

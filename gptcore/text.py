@@ -48,8 +48,13 @@ def glyph(character: str) -> str:
     return _INVISIBLE.get(character, character if character.isprintable() else "▯")
 
 
-def visible(text: str) -> str:
-    return "".join(map(glyph, text))
+def visible(text: Iterable[str]) -> str:
+    return "".join(map(glyph, "".join(text)))
+
+
+def symbols_of(pieces: Iterable[str]) -> list[str]:
+    """One label for each character of a string, or each token of a list."""
+    return [visible(piece) for piece in pieces]
 
 
 def shortened(text: str, most: int = 32) -> str:

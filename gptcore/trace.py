@@ -134,7 +134,7 @@ def trace(
         stage = Stage(point, inside, tuple(tensor.shape), notes[point])
         stages.append(stage)
         if keep == "all" or stage.name in wanted:
-            kept[stage.name] = tensor.detach().float().numpy().copy()
+            kept[stage.name] = tensor.detach().float().numpy()  # nothing changes it later
 
     model(ids, record=record)
     if missing := [name for name in wanted if name not in kept]:

@@ -1,7 +1,7 @@
 """Other ways to build each part of model.py. With the default config, none of them is used."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 import torch
 from torch import Tensor, nn
@@ -10,9 +10,9 @@ from gptcore.config import GPTConfig
 from gptcore.recording import Record, ignore
 
 
-def _angles(positions: Tensor, pairs: int) -> Tensor:
-    """(T, pairs): each pair of columns turns at its own speed, from 1 radian a step to 1/10,000."""
-    speeds = 10_000 ** -(torch.arange(pairs, device=positions.device) / max(1, pairs))
+def _angles(positions: Tensor, pairs: int, base: float = 10_000) -> Tensor:
+    """(T, pairs): each pair of columns turns at its own speed, from 1 radian a step to 1/base."""
+    speeds = base ** -(torch.arange(pairs, device=positions.device) / max(1, pairs))
     return positions[:, None] * speeds
 
 
@@ -29,14 +29,20 @@ class Sinusoids(nn.Module):
         return self.scale * waves[:, : self.width]
 
 
-def rotate(x: Tensor) -> Tensor:
+@lru_cache(maxsize=32)
+@torch.inference_mode(False)  # so that training can use what generation left here
+def _turns(end: int, pairs: int, base: float, device: torch.device) -> tuple[Tensor, Tensor]:
+    angles = _angles(torch.arange(end, device=device), pairs, base)
+    return angles.cos(), angles.sin()
+
+
+def rotate(x: Tensor, base: float = 10_000, start: int = 0) -> Tensor:
     """Rotary positions: turn each pair of columns by an angle that grows with the position.
 
     Then q · k depends on how far apart two positions are. An odd last column stays as it is.
     """
     half = x.size(-1) // 2
-    angles = _angles(torch.arange(x.size(-2), device=x.device), half)
-    cos, sin = angles.cos().to(x.dtype), angles.sin().to(x.dtype)
+    cos, sin = (t[start:].to(x.dtype) for t in _turns(start + x.size(-2), half, base, x.device))
     a, b, rest = x[..., :half], x[..., half : 2 * half], x[..., 2 * half :]
     return torch.cat((a * cos - b * sin, a * sin + b * cos, rest), dim=-1)
 
@@ -44,7 +50,8 @@ def rotate(x: Tensor) -> Tensor:
 def vary_heads(config: GPTConfig, q: Tensor, k: Tensor, v: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Rotary positions, and one key/value head serving several query heads."""
     if config.positions == "rotary":
-        q, k = rotate(q), rotate(k)
+        cached = max(0, k.size(2) - q.size(2))  # keys from before the first query
+        q, k = rotate(q, config.rotary_base, cached), rotate(k, config.rotary_base)
     if (group := config.n_heads // config.kv_heads) > 1:
         k, v = k.repeat_interleave(group, dim=1), v.repeat_interleave(group, dim=1)
     return q, k, v
@@ -53,7 +60,7 @@ def vary_heads(config: GPTConfig, q: Tensor, k: Tensor, v: Tensor) -> tuple[Tens
 def other_norm(config: GPTConfig) -> nn.Module | None:
     if config.norm == "none":
         return nn.Identity()
-    return nn.RMSNorm(config.d_model, eps=1e-5) if config.norm_kind == "rms" else None
+    return nn.RMSNorm(config.d_model, config.norm_epsilon) if config.norm_kind == "rms" else None
 
 
 class GatedFeedForward(nn.Module):

@@ -1,7 +1,7 @@
 """The pages, in teaching order. Each has a module here, which says what views it shows."""
 
 GROUPS = {
-    "How it computes": ("Model", "Flow", "Shapes", "Predictions"),
+    "How it computes": ("Model", "Flow", "Tokens", "Shapes", "Predictions"),
     "Is it right?": ("Causality", "Overfit"),
     "How it learns": ("Train", "Experiments"),
     "Where it looks": ("Attention", "Cross-attention"),

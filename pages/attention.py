@@ -2,12 +2,11 @@
 
 from gptcore import views
 from pages.ui.page import Additions, Asked, Page
-from pages.ui.widgets import button
+from pages.ui.sidebar import offer_of_trained
 
 
 def _offer_trained_weights(asked: Asked) -> Additions:
-    offer = button("Show trained", {"weights": "final"}, primary=True)
-    return Additions(widgets=[offer] * (not asked.view.model.is_trained))
+    return Additions(widgets=offer_of_trained(asked.view.model))
 
 
 PAGE = Page(

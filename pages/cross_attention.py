@@ -52,6 +52,7 @@ def _sentence_builder(asked: Asked) -> Additions:
 PAGE = Page(
     {
         "translate": views.Translate,
+        "t5": views.RealTranslator,
         "layers": views.SubLayers,
         "random": views.RandomVectors,
         "families": views.Families,

@@ -4,6 +4,7 @@ import secrets
 
 from gptcore import views
 from pages.ui.page import Additions, Asked, Page
+from pages.ui.sidebar import offer_of_trained
 from pages.ui.widgets import Changes, button
 
 NEXT = "Next token"
@@ -16,7 +17,10 @@ def _next_token(asked: Asked) -> Additions:
     def draw() -> Changes:
         return {"text": view.continued(secrets.randbits(32)), "position": None, "key": None}
 
-    return Additions(widgets=[button(NEXT, primary=True, plays=True)], actions={NEXT: draw})
+    return Additions(
+        widgets=[*offer_of_trained(view.model), button(NEXT, primary=True, plays=True)],
+        actions={NEXT: draw},
+    )
 
 
 PAGE = Page(

@@ -19,6 +19,11 @@ def _overfit_on_request(asked: Asked) -> Additions:
 
 
 PAGE = Page(
-    {"diagram": views.Diagram, "parameters": views.Parameters, "tying": views.Tying},
+    {
+        "diagram": views.Diagram,
+        "parameters": views.Parameters,
+        "tying": views.Tying,
+        "scale": views.Scale,
+    },
     _overfit_on_request,
 )

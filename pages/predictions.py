@@ -9,5 +9,6 @@ PAGE = Page(
         "loss": views.InitialLoss,
         "generate": views.Generate,
         "steps": views.StepByStep,
+        "cache": views.Cache,
     }
 )

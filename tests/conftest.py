@@ -1,3 +1,6 @@
+import os
+import tempfile
+
 import pytest
 import torch
 from hypothesis import settings
@@ -7,6 +10,14 @@ from gptcore import GPT, Corpus, GPTConfig
 settings.register_profile("quick", max_examples=20, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 torch.set_num_threads(1)  # as in the dashboard
+
+
+def pytest_configure(config):
+    """Only `-m published` reaches the network, or sees what this machine has downloaded."""
+    if config.option.markexpr != "published":
+        folder = tempfile.TemporaryDirectory()
+        config.add_cleanup(folder.cleanup)
+        os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=folder.name)
 
 
 @pytest.fixture(autouse=True)

@@ -18,7 +18,7 @@ export class Stage {
       part("stage", "div", {},
         part("top", "div", {}, part("title", "h1"), this.header.node),
         this.controls.node,
-        part("strip", "div", { role: "toolbar", ariaLabel: "Choose a character with the arrow keys" }),
+        part("strip", "div", { role: "toolbar", ariaLabel: "Choose a token with the arrow keys" }),
         part("finding", "h2"),
         part("notes", "div", { role: "status" }),
         part("error", "p", { role: "alert" }),
@@ -62,6 +62,7 @@ export class Stage {
         element("small", {}, fact.label), element(fact.is_code ? "code" : "b", {}, fact.value), ...action(fact.action)),
     ));
     this.node.classList.toggle("with-list", screen.below.some(({ heads }) => heads?.[0] === "Draw"));
+    this.figure.node.classList.toggle("empty", !screen.figure && screen.facts.length > 0);
     this.drawStrip(screen.strip);
     await this.figure.draw(screen);
     this.node.dataset.drawn = `${screen.finding} | ${screen.caption}`;
@@ -75,6 +76,7 @@ export class Stage {
 
   drawStrip(strip) {
     const [text, cells] = [strip?.text ?? [], this.strip.children];
+    this.strip.classList.toggle("pieces", text.some((piece) => piece.length > 2));
     while (cells.length > text.length) this.strip.lastChild.remove();
     while (cells.length < text.length) this.strip.append(element("button", { type: "button", title: `position ${cells.length}` }));
     [...cells].forEach((cell, place) => {

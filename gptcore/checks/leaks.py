@@ -59,6 +59,7 @@ def influence_steps(model: nn.Module, ids: Tensor) -> Iterator[Influence]:
     ids = _one_sequence(ids)
     length = len(ids)
     size = min(length, max(1, _TOKENS_AT_ONCE // length))
+    size = size if sum(map(torch.numel, model.parameters())) < 5e7 else max(1, size // 4)
     run, copies, rows = Adapted(model), ids.repeat(size, 1), []
     with observing(run):
         edits = Edits(run, copies)

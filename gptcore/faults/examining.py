@@ -6,7 +6,7 @@ from dataclasses import replace
 from gptcore import checks
 from gptcore.checks.procedure import STANDARD, Procedure
 from gptcore.config import GPTConfig
-from gptcore.corpus import Corpus
+from gptcore.corpus import Batch, Corpus
 from gptcore.describe import describe
 from gptcore.faults.planted import Fault
 from gptcore.model import GPT
@@ -20,11 +20,15 @@ def edit_position(length: int) -> int:
     return length * 5 // 8
 
 
-def quick_checks(fault: Fault, model: GPT, corpus: Corpus) -> Examination:
-    """The two checks that need no training, on the reference batch."""
-    x, y = corpus.batch("train", 4, model.config.context, seed=0)
+def quick_checks(
+    fault: Fault, model: GPT, corpus: Corpus, batch: Batch | None = None
+) -> Examination:
+    """The two checks that need no training, by default on the reference batch."""
+    x, y = batch or corpus.batch("train", 4, model.config.context, seed=0)
     start = checks.initial_loss(model, x, y, procedure=fault.procedure)
-    leak = checks.causality(model, x[0], edit_position(x.size(1)))
+    leak = checks.causality(
+        model, x[0], edit_position(x.size(1)), training_too=fault.slip is not None
+    )
     return Examination(fault.key, fault.title, start, leak)
 
 

@@ -15,7 +15,7 @@ from gptcore.figures.theme import (
     PANEL,
     PAPER,
     ROLE,
-    glyphs,
+    glyph_of,
     plain,
     shape_label,
     tinted,
@@ -27,13 +27,16 @@ _NORMS = {"layer": "Norm", "rms": "RMS"}
 
 
 def architecture(
-    config: GPTConfig, pinned: GPTConfig | None = None, flow: Pass | None = None
+    config: GPTConfig,
+    pinned: GPTConfig | None = None,
+    flow: Pass | None = None,
+    is_trained: bool = True,
 ) -> Chart:
     canvas, model = Canvas(stretch=1.09), describe(config)
     _draw_model(canvas, config)
     _draw_block(canvas, model, config)
     if flow:
-        _draw_example(canvas, flow)
+        _draw_example(canvas, flow, is_trained)
     parts, total, layers = model.parts, model.n_parameters, config.n_layers
     blocks = f"{layers} blocks" if layers > 1 else "one block"
     tables = "Two embeddings" if model.count("positions") else "One embedding"
@@ -54,31 +57,31 @@ def _in_flow(view: str, **settings: object) -> str:
 
 
 def _part(canvas: Canvas, at: Point, size: Point, name: str, detail: str, pick: str) -> None:
-    with canvas.group(pick, f"Open {name.replace('<br>', ' ')} in Flow"):
+    with canvas.group(pick, f"Open {name.replace('<br>', ' ')} in Flow" * bool(name)):
         text = "<br>".join(
             [*(f"<b>{line}</b>" for line in name.split("<br>")), *filter(None, [detail])]
         )
         canvas.box(at, size, text, MODEL_FAINT, MODEL)
 
 
-def _draw_example(canvas: Canvas, flow: Pass) -> None:
+def _draw_example(canvas: Canvas, flow: Pass, is_trained: bool) -> None:
     with canvas.group(_in_flow("pass"), "Follow this text in Flow"):
-        text = f"<b>{plain(visible(shortened(flow.text, 10)))}</b>"
+        text = f"<b>{plain(visible(shortened(flow.vocabulary.decode(flow.ids), 10)))}</b>"
         canvas.box((60, 14), (116, 24), "", INK, INK, radius=6)
         canvas.label((60, 14), text, 17, PAPER, mono=True)
     canvas.arrow((28, 27), (28, 52))
-    canvas.arrow((876, 94), (876, 111))
-    canvas.label((742, 124), "next token:", 14, MUTED, "left")
-    for rank, (token, share) in enumerate(reversed(flow.ranked(-1)[:2])):
-        is_best, x, symbol = (
-            rank == min(1, len(flow.vocabulary) - 1),
-            790 + 86 * rank,
-            flow.vocabulary[token],
-        )
-        with canvas.group(_in_flow("logit", token=symbol)):
-            canvas.box((x, 124), (80, 24), "", INK if is_best else PANEL, "none", radius=6)
-            text = f"<b>{glyphs(symbol)[0]}</b>  {share:.3f}"
-            canvas.label((x, 124), text, 16, PAPER if is_best else INK)
+    chip = 80 if flow.vocabulary.is_characters else 128
+    canvas.label(
+        (906 - 2 * chip, 124), "next:" if is_trained else "next, untrained:", 14, MUTED, "left"
+    )
+    for rank, (token, share) in enumerate(flow.ranked(-1, 2)):
+        x, symbol = 914 - (1.5 - rank) * chip + 4 * rank, flow.vocabulary[token]
+        with canvas.group(
+            _in_flow("logit", token=symbol, **{} if is_trained else {"weights": "untrained"})
+        ):
+            canvas.box((x, 124), (chip, 24), "", PANEL if rank else INK, "none", radius=6)
+            text = f"<b>{glyph_of(symbol, 8)}</b>  {share:.3f}"
+            canvas.label((x, 124), text, 16, INK if rank else PAPER)
 
 
 def _draw_model(canvas: Canvas, config: GPTConfig) -> None:
@@ -105,20 +108,30 @@ def _draw_model(canvas: Canvas, config: GPTConfig) -> None:
         where = "attention rotates q and k" if config.positions == "rotary" else "and no rotation"
         canvas.label((135, y + 56), "No position embedding:", 14, MUTED)
         canvas.label((135, y + 72), where, 14, MUTED)
-    canvas.label((282, y - 16), stream, 13)
+    canvas.label((282, y - 16), stream, 13 if T < 1000 else 11)
 
     left, span = 326, 220
     pitch = (span + 6) / config.n_layers
     for block in range(1, config.n_layers + 1):
-        name, x = f"Block {block}" if pitch > 62 else str(block), left + pitch * (block - 0.5) - 3
-        _part(canvas, (x, y), (pitch - 6, 60), name, "", _in_flow("pass", block=block))
+        name, x = (
+            f"Block {block}" if pitch > 62 else str(block) * (pitch > 22),
+            left + pitch * (block - 0.5) - 3,
+        )
+        _part(
+            canvas,
+            (x, y),
+            (max(0.6 * pitch, pitch - 6), 60),
+            name,
+            "",
+            _in_flow("pass", block=block),
+        )
     canvas.label((left + span / 2, y + 44), f"{config.n_layers} × {model.count('blocks.0'):,}")
     canvas.path((left, y + 32), (left - 50, 178), colour=EDGE, dash="dot")
     canvas.path((left + span, y + 32), (left + span + 50, 178), colour=EDGE, dash="dot")
 
     normed = bool(model.count("norm"))
     canvas.arrow((left + span, y), (630 if normed else 730, y))
-    canvas.label((588, y - 16), stream, 13)
+    canvas.label((588, y - 16), stream, 13 if T < 1000 else 11)
     if normed:
         name = f"Final<br>{'layer' if config.norm_kind == 'layer' else 'RMS'} norm"
         _part(
@@ -130,11 +143,17 @@ def _draw_model(canvas: Canvas, config: GPTConfig) -> None:
             _in_flow("norm", which="final"),
         )
         canvas.arrow((714, y), (730, y))
-    own = f"{model.count('head'):,}" + (" (bias)" if tied and config.biases else "")
+    own = f"{model.count('head'):,}" + (" (bias)" if tied and config.has_head_bias else "")
+    own = own if model.count("head") else "shared"
     _part(canvas, (780, y), (100, 60), "Output head", f"{table}<br>{own}", _in_flow("logit"))
     canvas.arrow((830, y), (852, y))
     canvas.label((876, y), "<b>logits</b>", 15)
-    canvas.label((876, y + 22), shape_label(["B", "T", "V"], ("B", T, V)), 12)
+    canvas.label(
+        (918, y + 39 if V > 999 else y + 22),
+        shape_label(["B", "T", "V"], ("B", T, V)),
+        12,
+        side="left",
+    )
 
     key = (("B", "batch"), ("T", "time"), ("C", "width"), ("V", "vocabulary"))
     shapes = " · ".join(tinted(name, AXIS[axis]) for axis, name in key)
@@ -183,7 +202,7 @@ def _draw_block(canvas: Canvas, model: Architecture, config: GPTConfig) -> None:
     size = tinted(f"size <b>{model.head_size}</b>", AXIS["C/H"])
     cut = f"{q}, {k}, {v} in {heads} of {size}"
     if config.kv_heads < H:
-        cut = f"{q} in {heads} of {size}; {k}, {v} in <b>{config.kv_heads}</b>"
+        cut = f"{q} in <b>{H}</b> heads of {size}; {k}, {v} in <b>{config.kv_heads}</b>, shared"
     canvas.label((x, 296), cut)
     scaled = f"scores ÷ √{model.head_size}" if config.scaling else "<b>scores not scaled</b>"
     canvas.label(

@@ -36,19 +36,24 @@ from gptcore.figures.theme import (
 )
 from gptcore.grammar import NOUNS
 from gptcore.seq2seq import RandomCrossAttention
-from gptcore.text import visible
+from gptcore.text import symbols_of, visible
 from gptcore.translator import Translation
 
 Weights = NDArray[np.float32]
 _OVERVIEW_CELLS = 24_000
 
 
-def _head_of(maps: Weights, text: str, layer: int, head: int, position: int) -> Weights:
+def _head_of(maps: Weights, text: Sequence[str], layer: int, head: int, position: int) -> Weights:
     require_whole("The layer", layer, 1, maps.shape[0])
     require_whole("The head", head, 1, maps.shape[1])
     require_whole("The position", position, 0, len(text) - 1)
     weights: Weights = maps[layer - 1, head - 1]
     return weights
+
+
+def owners_of(pieces: Sequence[str]) -> list[int]:
+    """For each character of the text, the token that it belongs to."""
+    return [token for token, piece in enumerate(pieces) for _ in piece]
 
 
 def relative_weights(maps: Weights, layer: int, head: int, position: int) -> list[float]:
@@ -57,7 +62,7 @@ def relative_weights(maps: Weights, layer: int, head: int, position: int) -> lis
     return [round(share, 2) for share in (row / row.max()).tolist()]
 
 
-def strongest(row: Weights, text: str, layer: int, head: int, position: int) -> str:
+def strongest(row: Weights, text: Sequence[str], layer: int, head: int, position: int) -> str:
     key = int(np.nanargmax(row))
     return (
         f"In layer {layer}, head {head}, “{visible(text[position])}” at {position} attends most to "
@@ -88,11 +93,13 @@ def _overview(maps: Weights, high: float, layer: int, head: int) -> Panel:
         data.append(hatched([[(x + a, y + b) for a, b in corners] for x, y in places], "masked"))
     data.append(outline(head - half, layer - half, head + half, layer + half))
     x = titled("head", AXIS["H"], dtick=1, range=[0.5, heads + 0.5], tickangle=0)
-    y = titled("layer", dtick=1, range=[layers + 0.5, 0.5], showgrid=False)
+    y = titled("layer", dtick=1 if layers <= 12 else 5, range=[layers + 0.5, 0.5], showgrid=False)
     return Panel(data, x, y, "Every attention head")
 
 
-def self_attention(maps: Weights, text: str, layer: int, head: int, position: int) -> Chart:
+def self_attention(
+    maps: Weights, text: Sequence[str], layer: int, head: int, position: int
+) -> Chart:
     """All heads at a glance and one enlarged. Layers and heads count from 1."""
     weights, length = _head_of(maps, text, layer, head, position), len(text)
     last = length - 0.5
@@ -102,18 +109,27 @@ def self_attention(maps: Weights, text: str, layer: int, head: int, position: in
         stairs = [(i + 0.5, i + d) for i in range(length - 1) for d in (-0.5, 0.5)]
         data.append(hatched([[*stairs, (last, last - 1), (last, -0.5)]], "masked"))
     data.append(outline(-0.5, position - 0.5, last, position + 0.5))
+    is_plain = max(map(len, text)) == 1
     across = ticks(glyphs(text), 14, MONO) | {"tickangle": 0} if length <= 40 else {}
-    down = ticks(glyphs(text), 14 if length <= 16 else 11, MONO) if length <= 24 else {}
+    if not is_plain:
+        across = ticks(glyphs(text, 8), 12, MONO) | {"tickangle": -90} if length <= 24 else {}
+    down = (
+        ticks(glyphs(text, 8), 14 if length <= 16 and is_plain else 11, MONO)
+        if length <= 24
+        else {}
+    )
     x = titled("key: attended to", ROLE["keys"], range=[-0.5, last], **across)
     y = titled("query: attending", ROLE["queries"], range=[last, -0.5], **down) | {
         "showgrid": False
     }
     enlarged = Panel(data, x, y, f"Layer {layer}, head {head}")
-    data, layout = arrange([_overview(maps, 1, layer, head), enlarged], legend=True)
-    layout["margin"] = {"l": 48, "r": 80, "t": 8, "b": 48}
+    data, layout = arrange(
+        [_overview(maps, 1, layer, head), enlarged], (), 0.09 if is_plain else 0.13, True
+    )
+    layout["margin"] = {"l": 48, "r": 80, "t": 8, "b": 48 if is_plain else 88}
     layout["legend"] = {"x": 1.005, "xanchor": "left", "y": 1, "yanchor": "top", "itemclick": False}
     query, key = np.indices(weights.shape).reshape(2, -1)
-    symbols = np.array(list(visible(text)))
+    symbols = np.array(symbols_of(text))
     return Chart(
         f"attention-layer-{layer}-head-{head}",
         strongest(weights[position], text, layer, head, position),
@@ -127,13 +143,17 @@ def self_attention(maps: Weights, text: str, layer: int, head: int, position: in
     )  # fmt: skip
 
 
-def attended_text(maps: Weights, text: str, layer: int, head: int, position: int) -> Chart:
+def attended_text(
+    maps: Weights, text: Sequence[str], layer: int, head: int, position: int
+) -> Chart:
     """The text, shaded by where one character looks."""
     row = _head_of(maps, text, layer, head, position)[position]
-    width = min(len(text), 32)
-    starts = range(0, len(text), width)
-    lines, shades = [text[i : i + width] for i in starts], [row[i : i + width] for i in starts]
-    data = shaded_text(lines, shades, float(np.nanmax(row)), (MODEL_FAINT, MODEL_SOFT), 26)
+    letters, owners = "".join(text), np.array(owners_of(text))
+    width, size = (min(len(letters), 32), 26) if len(letters) <= 128 else (80, 15)
+    starts = range(0, len(letters), width)
+    lines = [letters[i : i + width] for i in starts]
+    shades = [row[owners[i : i + width]] for i in starts]
+    data = shaded_text(lines, shades, float(np.nanmax(row)), (MODEL_FAINT, MODEL_SOFT), size)
     data[0] |= {"showscale": True, "colorbar": colour_bar("attention weight"), "meta": width}
     data[0]["hoverongaps"] = True
 
@@ -141,29 +161,43 @@ def attended_text(maps: Weights, text: str, layer: int, head: int, position: int
         y, x = divmod(place, width)
         return x - 0.5, y - 0.47, x + 0.5, y + 0.47
 
-    if masked := [cell(int(i)) for i in np.flatnonzero(np.isnan(row))]:
+    if masked := [cell(int(i)) for i in np.flatnonzero(np.isnan(row[owners]))]:
         boxes = [[(a, b), (c, b), (c, d), (a, d)] for a, b, c, d in masked]
         data.insert(1, hatched(boxes, "masked: in the future"))
-    data.append(outline(*cell(position)) | {"name": "the character attending"})
+    own = np.flatnonzero(owners == position)
+    own = own[own // width == own[0] // width]  # on its first line, if it has two
+    chosen = outline(*cell(int(own[0]))[:2], *cell(int(own[-1]))[2:])
+    data.append(chosen | {"name": "the token attending"})
+    half = max(2.1, len(lines) / 2 + 0.1)
     middle = (len(lines) - 1) / 2
-    x, y = HIDDEN | {"range": [-0.6, width - 0.4]}, HIDDEN | {"range": [middle + 2.1, middle - 2.1]}
+    x, y = (
+        HIDDEN | {"range": [-0.6, width - 0.4]},
+        HIDDEN | {"range": [middle + half, middle - half]},
+    )
     data, layout = arrange([Panel(data, x, y)], legend=True)
     layout["margin"] = {"l": 4, "r": 84, "t": 32, "b": 4}
-    numbers = {"position": range(len(text)), "character": list(visible(text)), "weight": row}
+    numbers = {"position": range(len(text)), "character": symbols_of(text), "weight": row}
     finding = strongest(row, text, layer, head, position)
     return Chart(
-        "attended-text", finding, data, layout, lambda: numbers, (100 + 22 * max(width, 14), 260)
+        "attended-text",
+        finding,
+        data,
+        layout,
+        lambda: numbers,
+        (100 + (22 if size > 20 else 11) * max(width, 14), max(260, 36 + 20 * len(lines))),
     )
 
 
-def _one_or_mean(weights: Weights, head: int | None) -> tuple[Weights, str]:
+def one_or_mean(weights: Weights, head: int | None) -> tuple[Weights, str]:
     if head is None:
         return weights.mean(axis=0), "heads averaged"
     require_whole("The head", head, 1, len(weights))
     return weights[head - 1], f"head {head}"
 
 
-def _grid(weights: Weights, rows: Sequence[str], across: Sequence[str], high: float) -> Panel:
+def source_by_target(
+    weights: Weights, rows: Sequence[str], across: Sequence[str], high: float
+) -> Panel:
     """Target rows by source columns, with the weights written in while they fit."""
     data = [heatmap(weights, high, "attention weight", xgap=2, ygap=2)]
     if max(weights.shape) <= 12:
@@ -181,12 +215,12 @@ def _grid(weights: Weights, rows: Sequence[str], across: Sequence[str], high: fl
 
 
 def cross_attention(result: RandomCrossAttention, head: int | None = None) -> Chart:
-    weights, which = _one_or_mean(result.weights, head)
+    weights, which = one_or_mean(result.weights, head)
     targets, sources = weights.shape
     real, sums = sources - result.padding, weights.sum(axis=1)
     shown = np.where(np.arange(sources) < real, weights, np.nan)
     labels = [[str(i) for i in range(n)] for n in (targets, sources)]
-    panel = _grid(shown, labels[0], labels[1], float(weights.max()))
+    panel = source_by_target(shown, labels[0], labels[1], float(weights.max()))
     if result.padding:
         left, right, bottom = real - 0.5, sources - 0.5, targets - 0.5
         corners = [(left, -0.5), (right, -0.5), (right, bottom), (left, bottom)]
@@ -216,8 +250,8 @@ def translation(
     panels: list[Panel] = []
     rows = []
     for name, stage in stages.items():
-        weights, which = _one_or_mean(stage.weights, head)
-        panel = _grid(weights, [plain(w) for w in stage.french], stage.english, 1)
+        weights, which = one_or_mean(stage.weights, head)
+        panel = source_by_target(weights, [plain(w) for w in stage.french], stage.english, 1)
         x = panel.x | {
             "title": {"text": "English: keys and values", "font": {"color": ROLE["keys"]}}
         }

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from html import escape
@@ -19,7 +19,6 @@ from gptcore.figures.theme import EDGE, INK, MODEL, MONO, MUTED, NEGATIVE, PANEL
 
 WIDTH = 920
 SHADES = 6  # on each side of zero
-MOST_IN_A_STRIP = 512  # of a longer vector, evenly spaced numbers are drawn
 _DASHES = {"solid": "none", "dash": "9 7", "dot": "3 3"}
 _ANCHORS = {"center": "middle", "left": "end", "right": "start"}
 Point = tuple[float, float]
@@ -31,12 +30,20 @@ def opens(**settings: object) -> str:
     return urlencode(settings)
 
 
-def reach_of(*arrays: Numbers) -> float:
-    """The size that gets the full colour. A few outliers neither wash the rest out nor vanish."""
+def reach_of(*arrays: Numbers, is_sparse: bool = False) -> float:
+    """The size that gets the full colour. A few outliers must not wash the rest out.
+
+    Of a feed-forward's units most are nearly off, and it is the few that should set the scale.
+    """
     sizes = np.abs(np.concatenate([array.ravel() for array in arrays]))
     sizes = sizes[np.isfinite(sizes)]
-    usual = int(0.97 * (len(sizes) - 1))
-    return float(max(np.partition(sizes, usual)[usual], sizes.max() / 2) or 1)
+    usual = int((0.998 if is_sparse else 0.97) * (len(sizes) - 1))
+    return float(np.partition(sizes, usual)[usual] or sizes.max() or 1)
+
+
+def strip_holds(width: float) -> int:
+    """Of a longer vector, evenly spaced numbers are drawn."""
+    return 16 * int(width / 2)
 
 
 @lru_cache(maxsize=64)
@@ -103,10 +110,12 @@ class Canvas:
         colour: str = INK,
         side: str = "center",
         mono: bool = False,
+        upright: bool = False,
     ) -> None:
         spans = re.sub("</(b|span)>", "</tspan>", text).replace("<b>", '<tspan font-weight="bold">')
         spans = spans.replace('<span style="color:', '<tspan fill="').replace("  ", " \xa0")
         font = f' font-family="{MONO}"' * mono
+        font += f' transform="rotate(-90 {self._at(*at)})"' * upright
         self._labels.append(
             f'<text x="{at[0]:.4g}" y="{self._stretch * at[1] + 0.35 * size:.4g}" '
             f'font-size="{size:.3g}" fill="{colour}" text-anchor="{_ANCHORS[side]}"{font}>'
@@ -159,7 +168,7 @@ class Canvas:
         )
 
     def lines(
-        self, pairs: list[tuple[Point, Point]], colour: str, width: float, opacity: float
+        self, pairs: Sequence[tuple[Point, Point]], colour: str, width: float, opacity: float
     ) -> None:
         moves = "".join(f"M{self._at(*a)}L{self._at(*b)}" for a, b in pairs)
         self._paths.append(
@@ -193,7 +202,7 @@ class Canvas:
         self, centre: Point, size: Point, numbers: Numbers, reach: float, shows: str
     ) -> None:
         """A strip that runs down, and goes on in the next column after 16 numbers."""
-        numbers = numbers[:: math.ceil(len(numbers) / MOST_IN_A_STRIP)]
+        numbers = numbers[:: math.ceil(len(numbers) / strip_holds(size[0]))]
         columns = math.ceil(len(numbers) / 16)
         rows = math.ceil(len(numbers) / columns)
         padded = np.zeros(rows * columns, np.float32)
@@ -202,6 +211,9 @@ class Canvas:
 
     def bars(self, left: Point, width: float, heights: Numbers, shows: str) -> None:
         """Side by side along a line that starts at `left`: up if positive, down if negative."""
+        if (pool := math.ceil(len(heights) / 2048)) > 1:  # each bar is then the longest of its pool
+            pools = np.pad(heights, (0, -len(heights) % pool)).reshape(-1, pool)
+            heights = pools[range(len(pools)), np.abs(pools).argmax(axis=1)]
         pitch = width / len(heights)
         strokes = {MODEL: "", NEGATIVE: ""}
         for index, height in enumerate(heights.tolist()):

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from gptcore.corpus import Vocabulary
 from gptcore.figures.chart import Chart
 from gptcore.figures.parts import Panel, arrange, colour_bar, hatched, heatmap, line, titled, words
 from gptcore.figures.theme import AFTER, AXIS, BEFORE, FAIL, MONO, MUTED, OTHER, Spec, glyphs
 from gptcore.results import Causality, Influence
-from gptcore.text import visible
+from gptcore.text import symbols_of
+from gptcore.tokens import Tokens
 
 _ZERO_AT = -7  # exact zero gets a rung of its own, below a log scale that starts at 1e-6
 
@@ -55,18 +55,22 @@ def change_panel(result: Causality, healthy: Causality | None = None, size: int 
     return Panel(data, titled("position", AXIS["T"], range=[-0.8, length - 0.2]), y)
 
 
-def causality(result: Causality, vocabulary: Vocabulary | None = None) -> Chart:
+def causality(result: Causality, vocabulary: Tokens | None = None) -> Chart:
     length = len(result.ids)
     panel = change_panel(result, size=10 if length <= 64 else 7)
     panel.y["ticktext"][0] = "<b>exactly 0</b>"
     numbers: Spec = {"position": range(length), "largest_logit_change": result.changes}
     edit = f"id {result.ids[result.position]} → {result.replacement}"
     if vocabulary:
-        text = vocabulary.decode(result.ids)
-        numbers["character"] = list(visible(text))
-        edit = " → ".join(glyphs(text[result.position] + vocabulary[result.replacement]))
+        text = vocabulary.pieces(result.ids)
+        numbers["character"] = symbols_of(text)
+        edit = " → ".join(glyphs([text[result.position], vocabulary[result.replacement]]))
         font = {"family": MONO, "size": 16 if length <= 72 else 11}
-        panel.data.append(words(list(range(length)), [-0.9] * length, glyphs(text), **font))
+        room = 1 if vocabulary.is_characters else int(860 / length / 8.6)
+        font |= {} if room == 1 else {"size": 14}
+        if room >= 4 or vocabulary.is_characters:
+            labels = glyphs(text, min(12, room))
+            panel.data.append(words(list(range(length)), [-0.9] * length, labels, **font))
         panel.y["range"][0] = -1.5
     side = "middle left" if result.position > length / 2 else "middle right"
     panel.data.append(
@@ -75,7 +79,8 @@ def causality(result: Causality, vocabulary: Vocabulary | None = None) -> Chart:
     data, layout = arrange([panel], legend=True)
     layout["margin"] = {"l": 96, "r": 12, "t": 32, "b": 48}
     finding = f"{result.verdict.value}. {result.summary}"
-    width = max(480, min(920, 110 + 10 * length))
+    pitch = 100 if vocabulary and not vocabulary.is_characters else 10
+    width = max(480, min(970 if pitch > 10 else 920, 110 + pitch * length))
     return Chart("causality", finding, data, layout, lambda: numbers, (width, 280))
 
 

@@ -34,7 +34,7 @@ class Fact:
 class Strip:
     """A text above a chart, in which one character is chosen."""
 
-    text: str
+    text: Sequence[str]
     position: int
     setting: str = "position"
     shades: Sequence[float] = ()  # from 0 to 1

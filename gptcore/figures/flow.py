@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from gptcore.config import require_whole
-from gptcore.figures.canvas import MOST_IN_A_STRIP, Canvas, opens, reach_of
+from gptcore.figures.canvas import Canvas, opens, reach_of, strip_holds
 from gptcore.figures.chart import Chart, columns
 from gptcore.figures.flow_plan import Column, plan
 from gptcore.figures.predictions import favourite
@@ -21,14 +21,14 @@ from gptcore.figures.theme import (
     PAPER,
     RIBBON,
     ROLE,
-    glyphs,
+    glyph_of,
     tinted,
 )
-from gptcore.flow import Numbers, Pass
+from gptcore.flow import Numbers, Pass, softmax
 from gptcore.text import visible
 
 LANES = 8
-_SIZE = (968, 432)
+_HEIGHT = 432
 _TOP, _BOTTOM = 52, 400
 _FAINTEST = 0.01  # a ribbon thinner than this would not show
 
@@ -36,29 +36,40 @@ _FAINTEST = 0.01  # a ribbon thinner than this would not show
 class _Picture:
     def __init__(self, flow: Pass, block: int, head: int, position: int) -> None:
         self.flow, self.block, self.head, self.position = flow, block, head, position
-        self.canvas, self.columns = Canvas(_SIZE, 1), plan(flow.config, block, head, _SIZE[0])
+        self.has_words = not flow.vocabulary.is_characters
+        self.width = 1040 if self.has_words else 968
+        self.canvas = Canvas((self.width, _HEIGHT), 1)
+        self.columns = plan(flow.config, block, head, self.width, self.has_words)
         end = len(flow.ids) if position >= len(flow.ids) - LANES else max(LANES, position + 1)
         self.lanes = range(max(0, end - LANES), end)
         self.top = _TOP + 22 * bool(self.lanes.start)  # room for one lane of all earlier tokens
         self.pitch = min(58.0, (_BOTTOM - self.top) / len(self.lanes))
         self.height = min(40.0, self.pitch - 10)
+        self.ribbons = {c.block: self._weights(c) for c in self.columns if c.kind == "ribbons"}
         self.strips = {c: self._shown(c) for c in self.columns if c.kind == "vector"}
         shown = {c: numbers[self.lanes.start : end] for c, numbers in self.strips.items()}
         added = [shown[c] for c in shown if c.section == "Embedding"]
-        self.reach = {column: reach_of(numbers) for column, numbers in shown.items()}
+        self.reach = {
+            c: reach_of(each, is_sparse=c.point == "widened") for c, each in shown.items()
+        }
         self.reach |= {
             column: reach_of(*added) for column in shown if column.section == "Embedding"
         }
 
     def _shown(self, column: Column) -> Numbers:
+        if column.block and column.point.endswith(" input"):
+            return self.flow.given(column.point.split()[0], column.block)
         numbers = self.flow.at(column.point, column.block)
         if numbers.ndim == 2:
             return numbers
         return numbers[self.head - 1] if self.head else np.concatenate(list(numbers), axis=1)
 
-    def weights(self, block: int | None) -> Numbers:
-        heads = self.flow.at("weights", block)
-        return heads[self.head - 1] if self.head and block == self.block else heads.mean(axis=0)
+    def _weights(self, column: Column) -> Numbers:
+        last = column.block or 0
+        if self.head and last == self.block:
+            return self.flow.at("weights", last)[self.head - 1]
+        blocks = range(last - column.folds + 1, last + 1)
+        return np.mean([self.flow.at("weights", block).mean(axis=0) for block in blocks], axis=0)
 
     def y(self, lane: int) -> float:
         if lane < self.lanes.start:
@@ -84,7 +95,7 @@ class _Picture:
         """When the pass is played, the newest token's marks appear from left to right."""
         if lane < len(self.flow.ids) - 1:
             return nullcontext()
-        return self.canvas.group(data_timed=1, style=f"--at:{column.x / _SIZE[0]:.2f}")
+        return self.canvas.group(data_timed=1, style=f"--at:{column.x / self.width:.2f}")
 
     def _sections(self) -> None:
         canvas = self.canvas
@@ -101,7 +112,7 @@ class _Picture:
             elif first.block:
                 with canvas.group(first.pick, f"Open {name.lower()}"):
                     canvas.box((middle, 16), (right - left - 4, 22), "", PANEL, PANEL, radius=6)
-                    short = name if right - left > 58 else str(first.block)
+                    short = name if right - left > 8 * len(name) else name.removeprefix("Block ")
                     canvas.label((middle, 16), f"<b>{short}</b>", 13, MUTED)
             elif name and right - left > 80:
                 canvas.label((middle, 16), f"<b>{name}</b>", 15)
@@ -138,18 +149,24 @@ class _Picture:
         is_chosen, centre = lane == self.position, (column.x - 1, self.y(lane))
         with self.canvas.group(opens(position=lane)):
             fill, edge = (INK, INK) if is_chosen else (PAPER, EDGE)
-            self.canvas.box(centre, (28, 30), "", fill, edge, radius=7)
-            symbol = f"<b>{glyphs(self.flow.text[lane])[0]}</b>"
-            self.canvas.label(centre, symbol, 20, PAPER if is_chosen else INK, mono=True)
+            self.canvas.box(centre, (column.room - 6, 30), "", fill, edge, radius=7)
+            symbol, size = (
+                f"<b>{glyph_of(self.flow.text[lane], 9)}</b>",
+                14 if self.has_words else 20,
+            )
+            self.canvas.label(centre, symbol, size, PAPER if is_chosen else INK, mono=True)
 
     def _id(self, column: Column, lane: int) -> None:
         text = str(self.flow.ids[lane])
-        self.canvas.box((column.x, self.y(lane)), (22, 14), "", PAPER, PAPER)
+        self.canvas.box((column.x, self.y(lane)), (column.room - 4, 14), "", PAPER, PAPER)
         self.canvas.label((column.x, self.y(lane)), text, 13 if len(text) < 4 else 11, MUTED)
 
     def _vector(self, column: Column, lane: int) -> None:
         centre, size = (column.x, self.y(lane)), (column.width, self.height)
-        with self.canvas.group(f"{column.pick}&{opens(position=lane)}"):
+        token = (
+            {"token": self.flow.vocabulary[self.flow.ids[lane]]} if column.point == "tokens" else {}
+        )
+        with self.canvas.group(f"{column.pick}&{opens(position=lane, **token)}"):
             shows = f"{column.block or 0} {column.point} {lane}"
             self.canvas.vector(centre, size, self.strips[column][lane], self.reach[column], shows)
         if sign := {"positions": "+", "sum": "="}.get(column.point):
@@ -166,7 +183,7 @@ class _Picture:
 
     def _ribbons(self, column: Column, lane: int) -> None:
         """They end side by side, filling the strip's height, since the weights add up to 1."""
-        row, first = self.weights(column.block)[lane], self.lanes.start
+        row, first = self.ribbons[column.block][lane], self.lanes.start
         sources = {int(row[:first].argmax()): float(row[:first].sum())} if first else {}
         sources |= {key: float(row[key]) for key in range(first, lane + 1)}
         is_open = column.block == self.block
@@ -186,11 +203,14 @@ class _Picture:
                 edge += thickness
 
     def _guesses(self, column: Column, lane: int) -> None:
-        canvas, guesses = self.canvas, self.flow.ranked(lane)[:6]
-        start, x = self.columns[-2].right, column.right - 90
+        canvas, guesses = self.canvas, self.flow.ranked(lane, 6)
+        chip, size = (86, 15) if self.has_words else (32, 22)
+        start, x = self.columns[-2].right, column.right - chip - 58
         edge = self.y(lane) - self.height / 2
         shown = "" if lane == self.position else "none"
         with canvas.group(data_only=lane, data_resting=self.position, display=shown):
+            after = f"next, after <b>{glyph_of(self.flow.text[lane], 9)}</b>"
+            canvas.label((column.right - 2, 40), after, 13, MUTED, "left")
             for rank, (token, share) in enumerate(guesses):
                 y, symbol = _TOP + 34 + 55 * rank, self.flow.vocabulary[token]
                 thickness = max(0.6, share * self.height)
@@ -198,30 +218,36 @@ class _Picture:
                 edge += share * self.height
                 with canvas.group(opens(view="logit", position=lane, token=symbol)):
                     fill, ink = (MODEL, PAPER) if rank == 0 else (PAPER, INK)
-                    canvas.box((x + 16, y), (32, 38), "", fill, MODEL, radius=7)
-                    canvas.label((x + 16, y), f"<b>{glyphs(symbol)[0]}</b>", 22, ink, mono=True)
-                    canvas.label((x + 39, y - 7), f"<b>{share:.3f}</b>", 16, side="right")
-                    canvas.box((x + 64, y + 10), (50, 6), "", GRID, "none")
-                    canvas.box((x + 39 + 25 * share, y + 10), (50 * share, 6), "", MODEL, "none")
+                    canvas.box((x + chip / 2, y), (chip, 38), "", fill, MODEL, radius=7)
+                    canvas.label(
+                        (x + chip / 2, y), f"<b>{glyph_of(symbol, 9)}</b>", size, ink, mono=True
+                    )
+                    canvas.label((x + chip + 7, y - 7), f"<b>{share:.3f}</b>", 16, side="right")
+                    canvas.box((x + chip + 32, y + 10), (50, 6), "", GRID, "none")
+                    canvas.box(
+                        (x + chip + 7 + 25 * share, y + 10), (50 * share, 6), "", MODEL, "none"
+                    )
 
     def _key(self) -> None:
-        canvas, y, config = self.canvas, _SIZE[1] - 11, self.flow.config
+        canvas, y, config = self.canvas, _HEIGHT - 11, self.flow.config
         canvas.label((2, y), "−", 14, MUTED, "right")
         canvas.cells((46, y), (65, 12), np.linspace(-1, 1, 13)[None], 1, "key")
-        longest = max(numbers.shape[1] for numbers in self.strips.values())
-        sampled = "; long ones sampled" * (longest > MOST_IN_A_STRIP)
-        strips = f"+  A strip is one vector, in columns of 16, shaded within its stage{sampled}."
+        is_long = (each.shape[1] > strip_holds(c.width) for c, each in self.strips.items())
+        sampled = ", sampled if long" * any(is_long)
+        strips = f"+  A strip: one vector in columns of 16, shaded by stage{sampled}."
         canvas.label((82, y), strips, 13, MUTED, "right")
         mean = f"mean of {config.n_heads} heads" if config.n_heads > 1 else "one head"
         mean += " where folded" * bool(self.head and config.n_layers > 1)
         mean = f"head {self.head}" if self.head and config.n_layers == 1 else mean
+        mean += " and folded blocks" * any(column.folds > 1 for column in self.columns)
+        mean += "; q, k rotated" * (config.positions == "rotary")
         ribbon = tinted("<b>Ribbons</b>", RIBBON)
-        canvas.label((_SIZE[0] - 2, y), f"{ribbon}: attention weights, {mean}.", 13, MUTED, "left")
+        canvas.label((self.width - 2, y), f"{ribbon}: attention, {mean}.", 13, MUTED, "left")
 
     def numbers(self) -> dict[str, object]:
         shown = {(c.block, c.point): numbers for c, numbers in self.strips.items()}
-        shown |= {(block, "attention weights"): self.weights(block) for block in self.flow.blocks}
-        shown[None, "probabilities"] = self.flow.at("probabilities")
+        shown |= {(block, "attention weights"): weights for block, weights in self.ribbons.items()}
+        shown[None, "probabilities"] = softmax(self.flow.at("logits"))
         rows = [
             (block, stage, lane, visible(self.flow.text[lane]), index, number)
             for (block, stage), numbers in shown.items()
@@ -239,12 +265,14 @@ def whole_pass(flow: Pass, block: int = 1, head: int = 0, position: int | None =
     require_whole("The position", position, 0, len(flow.ids) - 1)
     picture = _Picture(flow, block, head, position)
     picture.draw()
-    row, text = picture.weights(block)[position], flow.text
-    token, share = flow.ranked(position)[0]
+    row, text = picture.ribbons[block][position], flow.text
+    token, share = flow.ranked(position, 1)[0]
     key = int(row.argmax())
+    heads = f"head {head}" if head else "heads averaged"
+    source = "itself" if key == position else f"“{visible(text[key])}”, {position - key} back"
+    seen = flow.vocabulary.decode(flow.ids[: position + 1])
     finding = (
-        f"{favourite(text[: position + 1], flow.vocabulary[token], share)}. In block {block}, "
-        f"“{visible(text[position])}” draws most on "
-        f"{'itself' if key == position else f'“{visible(text[key])}” at {key}'} ({row[key]:.2f})."
+        f"{favourite(seen, flow.vocabulary[token], share)}. In block {block}, {heads}, "
+        f"“{visible(text[position])}” draws most on {source} ({row[key]:.2f})."
     )
     return picture.canvas.chart("flow", finding, picture.numbers)

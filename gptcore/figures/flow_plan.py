@@ -18,6 +18,7 @@ class Column:
     width: float = 20  # of a strip
     pick: str = ""
     block: int | None = None
+    folds: int = 1  # how many blocks, up to that one, it stands for
     stretches: float = 0  # its share of any spare room
     section: str = ""
     x: float = 0  # of its middle
@@ -32,9 +33,12 @@ class Column:
 
 
 def _embedding(config: GPTConfig) -> list[Column]:
-    columns = [Column("vector", 40, "token", "tokens", pick=opens(view="map"))]
-    if config.positions in ("learned", "sinusoidal"):
-        columns.append(Column("vector", 44, "position", "positions", pick=opens(view="tables")))
+    has_positions = config.positions in ("learned", "sinusoidal")
+    columns = [
+        Column("vector", 40 if has_positions else 84, "token", "tokens", pick=opens(view="map"))
+    ]
+    if has_positions:
+        columns.append(Column("vector", 46, "position", "positions", pick=opens(view="tables")))
         columns.append(Column("vector", 44, "stream", "sum", pick=opens(view="lens")))
     return [replace(column, section="Embedding") for column in columns]
 
@@ -48,7 +52,7 @@ def _open_block(config: GPTConfig, block: int, head: int) -> list[Column]:
     attention = [
         *qkv,
         Column("ribbons", 70, "attention", stretches=3),
-        Column("vector", 26, "heads", "joined heads", pick=weight),
+        Column("vector", 26 if config.residuals else 36, "heads", "joined heads", pick=weight),
     ]
     unit = opens(view="unit", block=block)
     feed_forward = [Column("vector", 74, "feed-forward", "widened", 52, unit)]
@@ -67,28 +71,39 @@ def _open_block(config: GPTConfig, block: int, head: int) -> list[Column]:
     return [replace(column, block=block, section=f"Block {block}") for column in columns]
 
 
-def _folded_block(block: int, is_crowded: bool) -> list[Column]:
-    width, pick = 8 if is_crowded else 20, opens(block=block)
+def _folded(blocks: range, is_crowded: bool) -> list[Column]:
+    width, pick = 8 if is_crowded else 20, opens(block=blocks[0])
     columns = [
-        Column("ribbons", 12, pick=pick, stretches=1 if is_crowded else 2),
+        Column("ribbons", 12 + 12 * (len(blocks) > 1), pick=pick, stretches=1 if is_crowded else 2),
         Column("vector", width + 1, "", "output", width, pick),
     ]
-    return [replace(column, block=block, section=f"Block {block}") for column in columns]
+    name = f"Block {blocks[0]}" + f"–{blocks[-1]}" * (len(blocks) > 1)
+    return [replace(c, block=blocks[-1], folds=len(blocks), section=name) for c in columns]
 
 
-def plan(config: GPTConfig, block: int, head: int, width: float) -> list[Column]:
+def plan(config: GPTConfig, block: int, head: int, width: float, has_words: bool) -> list[Column]:
     """`block` is open. `head` 0 is all of them."""
-    columns = [Column("text", 34, "text"), Column("id", 26, "id"), *_embedding(config)]
-    for each in range(1, config.n_layers + 1):
-        is_crowded = config.n_layers > 4
-        columns += (
-            _open_block(config, each, head) if each == block else _folded_block(each, is_crowded)
-        )
+    columns = [Column("text", 34 + 52 * has_words, "text"), Column("id", 26 + 14 * has_words, "id")]
+    columns += _embedding(config)
+    is_crowded, sides = (
+        config.n_layers > 4,
+        (range(1, block), range(block + 1, config.n_layers + 1)),
+    )
+    as_one = config.n_layers > 8 or is_crowded and has_words
+    before, after = (
+        [
+            column
+            for run in ([side] if as_one and side else [range(n, n + 1) for n in side])
+            for column in _folded(run, is_crowded and not as_one)
+        ]
+        for side in sides
+    )
+    columns += [*before, *_open_block(config, block, head), *after]
     final = Column("vector", 42, "norm", "final norm", pick=opens(view="norm", which="final"))
     output = [
         *[final] * (config.norm == "pre"),
         Column("vector", 36, "logits", "logits", 22, opens(view="logit")),
-        Column("guesses", 124, "next token", stretches=1),
+        Column("guesses", 124 + 54 * has_words, stretches=1),
     ]
     columns += [replace(column, section="Output") for column in output]
     spare = (width - sum(c.room for c in columns)) / sum(c.stretches for c in columns)

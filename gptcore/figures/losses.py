@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gptcore.corpus import Vocabulary
 from gptcore.figures.chart import Chart, columns
 from gptcore.figures.parts import (
     HIDDEN,
@@ -24,6 +23,7 @@ from gptcore.figures.parts import (
 from gptcore.figures.theme import FAIL, INK, MODEL, OTHER, PANEL, SURPRISE, UNSEEN, Spec
 from gptcore.results import InitialLoss, Overfit, format_loss
 from gptcore.text import visible
+from gptcore.tokens import Tokens
 from gptcore.training import Curves
 
 
@@ -134,7 +134,7 @@ def overfit(result: Overfit, pinned: Overfit | None = None) -> Chart:
     return Chart("overfit", finding, data, layout, numbers, (700, 280))
 
 
-def memorised_text(result: Overfit, vocabulary: Vocabulary) -> Chart:
+def memorised_text(result: Overfit, vocabulary: Tokens) -> Chart:
     """The start of both batches, each character shaded by the loss on predicting it."""
     if not (result.memorised and result.unseen):
         raise ValueError("The text is scored once a run with an unseen batch has finished.")
@@ -217,7 +217,7 @@ def training(progress: Curves) -> Chart:
         finding = f"At step {looked:,} of {progress.steps:,} the validation loss is {loss:.2f}"
     else:
         finding = f"Before training, the validation loss is {loss:.2f}"
-    finding += f"; counting pairs of characters (a bigram model) scores {bigram:.3f}."
+    finding += f"; counting pairs of neighbours (a bigram model) scores {bigram:.3f}."
 
     def numbers() -> dict[str, object]:
         training = dict(enumerate(progress.losses))

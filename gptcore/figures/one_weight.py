@@ -16,7 +16,9 @@ _MOST_NUMBERS, _MOST_KEYS = 16, 12
 
 
 def _short(number: float) -> str:
-    return "−∞" if number == -math.inf else signed(number, 2 if abs(number) < 99.9 else 0)
+    if abs(number) >= 1e4:
+        return "−∞" if number == -math.inf else f"{number:.0e}".replace("-", "−")
+    return signed(number, 2 if abs(number) < 99.9 else 0)
 
 
 def _name(canvas: Canvas, y: float, text: str, colour: str = INK) -> None:
@@ -28,8 +30,8 @@ def _products(canvas: Canvas, q: Numbers, k: Numbers, symbols: tuple[str, str]) 
     pitch = (_RIGHT - _LEFT) / _MOST_NUMBERS
     left = _RIGHT - count * pitch
     rows = (
-        (f"query of “{symbols[0]}”", q, ROLE["queries"]),
-        (f"× key of “{symbols[1]}”", k, ROLE["keys"]),
+        (f"q of “{symbols[0]}”", q, ROLE["queries"]),
+        (f"× k of “{symbols[1]}”", k, ROLE["keys"]),
         ("= products", q * k, INK),
     )
     for index, (name, numbers, colour) in enumerate(rows):
@@ -60,7 +62,7 @@ def one_weight(flow: Pass, block: int, head: int, position: int, key: int) -> Ch
     )
     q, scores, weights, size = q[position], scores[position], weights[position], q.shape[1]
     result = flow.at("joined heads", block)[position].reshape(-1, size)[head - 1]
-    canvas, symbols = Canvas(SIZE, 1), glyphs(flow.text)
+    canvas, symbols = Canvas(SIZE, 1), glyphs(flow.text, 7)
     _products(canvas, q, keys[key], (symbols[position], symbols[key]))
 
     first = max(0, min(key - _MOST_KEYS // 2, len(keys) - _MOST_KEYS))
@@ -75,21 +77,32 @@ def one_weight(flow: Pass, block: int, head: int, position: int, key: int) -> Ch
     ys = [156 + 23 * index for index in range(len(steps))]
     y_weight, y_values = 268, 358
     canvas.box((SIZE[0] / 2, 262), (SIZE[0] - 2, 298), "", "none", PANEL, radius=8)
-    _name(canvas, 130, "every key", ROLE["keys"])
+    _name(
+        canvas,
+        130,
+        "rotated keys" if flow.config.positions == "rotary" else "every key",
+        ROLE["keys"],
+    )
     for y, name in zip(ys, steps, strict=True):
         _name(canvas, y, name)
-    canvas.label((_RIGHT + 10, ys[-1]), f"sum {signed(total, 2)}", 14, MUTED, "right")
+    canvas.label((_RIGHT + 10, ys[-1]), f"sum {_short(total)}", 14, MUTED, "right")
     _name(canvas, y_weight - 9, "÷ their sum =")
     _name(canvas, y_weight + 9, "attention weight", RIBBON)
     _name(canvas, y_values - 9, "× each value,", ROLE["values"])
     _name(canvas, y_values + 9, "and added up")
-    reach = reach_of(values[: position + 1])
+    reach, tallest = reach_of(values[: position + 1]), float(weights.max())
     for place in shown:
         x, ink = _LEFT + pitch * (place - first + 0.5), INK if place <= position else MUTED
         with canvas.group(opens(key=place)):
             fill = CHOSEN if place == key else "none"
             canvas.box((x, 262), (pitch - 4, 290), "", fill, fill, radius=6)
-            canvas.label((x, 130), f"<b>{symbols[place]}</b>", 19, ink, mono=True)
+            canvas.label(
+                (x, 130),
+                f"<b>{symbols[place]}</b>",
+                19 if flow.vocabulary.is_characters else 13,
+                ink,
+                mono=True,
+            )
             for y, numbers in zip(ys, steps.values(), strict=True):
                 canvas.label((x, y), _short(numbers[place]), 14, ink)
             weight = float(weights[place])
@@ -97,7 +110,12 @@ def one_weight(flow: Pass, block: int, head: int, position: int, key: int) -> Ch
                 (x, y_weight - 14), f"<b>{weight:.3f}</b>", 15, RIBBON if weight else MUTED
             )
             canvas.box(
-                (x, 304 - 19 * weight), (34, max(0.6, 38 * weight)), "", RIBBON, "none", radius=1
+                (x, 304 - 19 * weight / tallest),
+                (34, max(0.6, 38 * weight / tallest)),
+                "",
+                RIBBON,
+                "none",
+                radius=1,
             )
             canvas.vector((x - 13, y_values), (16, 80), values[place], reach, f"value {place}")
             canvas.label((x, y_values), "›", 14, MUTED)
@@ -118,7 +136,8 @@ def one_weight(flow: Pass, block: int, head: int, position: int, key: int) -> Ch
     for dy, words in ((-9, tinted(f"<b>head {head}</b>", INK)), (9, "gives this")):
         canvas.label((_RIGHT + 60, y_values + dy), words, 14, MUTED, "right")
 
-    score = f"q · k = {signed(dots[key], 2)}"
+    score = "rotated by position, " * (flow.config.positions == "rotary")
+    score += f"q · k = {signed(dots[key], 2)}"
     score += f", ÷ √{size} = {signed(dots[key] / math.sqrt(size), 2)}" * flow.config.scaling
     ending = "the softmax of the row gives" if key <= position else "but it is masked, so it gets"
     finding = (

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from gptcore.corpus import Vocabulary
 from gptcore.figures.chart import Chart
 from gptcore.figures.parts import arrange, level, lines_panel, ticks, titled, words, wrapped
 from gptcore.figures.theme import ACTUAL, EDGE, INK, MODEL, MONO, MUTED, OTHER, Spec, glyphs
 from gptcore.sampling import Prediction
-from gptcore.text import shortened, visible
+from gptcore.text import shortened, symbols_of, visible
+from gptcore.tokens import Tokens
 
 
 def predictions(
     prediction: Prediction,
-    vocabulary: Vocabulary,
+    vocabulary: Tokens,
     pinned: Prediction | None = None,
     marked: str = "true next",
 ) -> Chart:
@@ -72,19 +72,26 @@ def predictions(
         words(xs, ys, texts, sides, color=inks, size=sizes) | {"showlegend": False},
     ]
 
-    characters = vocabulary.decode(tokens)
-    axis: Spec = ticks(glyphs(characters), 20 if count <= 30 else 15, MONO) | {"tickangle": 0}
+    characters, is_plain = [vocabulary[token] for token in tokens], vocabulary.is_characters
+    size = 20 if is_plain and count <= 30 else 15 if is_plain or count <= 30 else 11
+    slant = 0 if is_plain else -30 if count <= 30 else -90
+    axis: Spec = ticks(glyphs(characters), size, MONO) | {"tickangle": slant}
     layout = {
-        "xaxis": titled("next character", **axis, anchor="y2", range=[-0.6, count - 0.4]),
+        "xaxis": titled(f"next {vocabulary.unit}", **axis, anchor="y2", range=[-0.6, count - 0.4]),
         "yaxis": titled("probability", domain=[0.3, 1], range=[0, ceiling], nticks=5),
         "yaxis2": titled("logit", domain=[0, 0.23], nticks=4, zeroline=True, zerolinecolor=EDGE),
-        "margin": {"l": 64, "r": 60, "t": 30 if pinned else 8, "b": 56},
+        "margin": {
+            "l": 64,
+            "r": 60 if len(vocabulary) < 1000 else 76,
+            "t": 30 if pinned else 8,
+            "b": 56 if is_plain else 96,
+        },
         "showlegend": bool(pinned),
     }
 
     def numbers() -> dict[str, object]:
         table: dict[str, object] = {
-            "character": list(visible(characters)),
+            "character": symbols_of(characters),
             "rank": [prediction.rank(token) for token in tokens],
             marked.replace(" ", "_"): [token == actual for token in tokens],
         }
@@ -104,7 +111,7 @@ def favourite(seen: str, character: str, probability: float) -> str:
     return f"After “{after}” the model favours “{visible(character)}” ({probability:.3f})"
 
 
-def _finding(prediction: Prediction, vocabulary: Vocabulary, marked: str) -> str:
+def _finding(prediction: Prediction, vocabulary: Tokens, marked: str) -> str:
     def described(token: int) -> str:
         return f"“{visible(vocabulary[token])}” ({prediction.probabilities[token]:.3f})"
 
@@ -113,14 +120,14 @@ def _finding(prediction: Prediction, vocabulary: Vocabulary, marked: str) -> str
         vocabulary.decode(prediction.seen), vocabulary[best], prediction.probabilities[best]
     )
     if prediction.actual is None:
-        return f"{start}; a uniform guess gives each character {1 / len(vocabulary):.3g}."
+        return f"{start}; a uniform guess gives each {vocabulary.unit} {1 / len(vocabulary):.3g}."
     rank = prediction.rank(prediction.actual)
     if rank == 1:
-        return f"{start}, which is the {marked} character."
-    return f"{start}; the {marked} character, {described(prediction.actual)}, ranks {rank}."
+        return f"{start}, which is the {marked} {vocabulary.unit}."
+    return f"{start}; the {marked} {vocabulary.unit}, {described(prediction.actual)}, ranks {rank}."
 
 
-def generated_text(prompt: str, drawn: Sequence[int], vocabulary: Vocabulary) -> Chart:
+def generated_text(prompt: str, drawn: Sequence[int], vocabulary: Tokens) -> Chart:
     written = vocabulary.decode(drawn)
     # The largest type that fits, in as many columns as it takes.
     for size, count, width, height in ((22, 1, 66, 10), (16, 2, 45, 15), (13, 3, 36, 20)):  # noqa: B007
@@ -134,6 +141,6 @@ def generated_text(prompt: str, drawn: Sequence[int], vocabulary: Vocabulary) ->
     data, layout = arrange(panels, gap=0.02)
     layout["margin"] = {"l": 4, "r": 4, "t": 4, "b": 4}
     shown = "…" * (len(prompt) > 24) + visible(prompt[-24:])
-    finding = f"From “{shown}” the model drew {len(written):,} characters, one at a time."
-    numbers = {"step": range(1, len(written) + 1), "character": list(visible(written))}
+    finding = f"From “{shown}” the model drew {len(drawn):,} {vocabulary.unit}s, one at a time."
+    numbers = {"step": range(1, len(drawn) + 1), "character": symbols_of(vocabulary.pieces(drawn))}
     return Chart("generated-text", finding, data, layout, lambda: numbers, (920, 320))

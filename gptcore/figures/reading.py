@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
+import torch
 
 from gptcore.arithmetic import Lens
-from gptcore.corpus import Vocabulary
 from gptcore.figures.canvas import Canvas, opens
 from gptcore.figures.chart import Chart
 from gptcore.figures.parts import level, line, ticks, titled
@@ -21,16 +21,18 @@ from gptcore.figures.theme import (
     PANEL,
     SURPRISE,
     Spec,
+    glyph_of,
     glyphs,
 )
 from gptcore.figures.worked import SIZE, signed
 from gptcore.flow import Pass
-from gptcore.text import visible
+from gptcore.text import symbols_of, visible
+from gptcore.tokens import Tokens
 
 
 def token_losses(flow: Pass) -> Chart:
     if len(flow.ids) < 2:
-        raise ValueError("A loss needs a true next character: type at least two.")
+        raise ValueError("A loss needs a true next token: type at least two.")
     logits, targets = flow.at("logits")[:-1].astype(float), flow.ids[1:]
     places, size = list(range(len(targets))), logits.shape[1]
     losses = np.logaddexp.reduce(logits, axis=1) - logits[places, targets]
@@ -53,11 +55,15 @@ def token_losses(flow: Pass) -> Chart:
         | below,
         level(math.log(size), span, f"uniform: ln {size:,} = {math.log(size):.3f}") | below,
     ]
-    symbols = glyphs(flow.text)
+    symbols = glyphs(flow.text, 9)
     pairs = [f"{a}→<b>{b}</b>" for a, b in zip(symbols, symbols[1:], strict=False)]
     labels = ticks(pairs, 18, MONO) if len(places) <= 18 else ticks(symbols[1:], 11, MONO)
+    if not flow.vocabulary.is_characters:
+        labels = ticks(symbols[1:], 14, MONO) if len(places) <= 10 else {}
     layout = {
-        "xaxis": titled("the true next character", **labels, anchor="y2", range=list(span)),
+        "xaxis": titled(
+            f"the true next {flow.vocabulary.unit}", **labels, anchor="y2", range=list(span)
+        ),
         "yaxis": titled(
             "its probability, p", domain=[0.6, 1], range=[0, 1.2], tickvals=[0, 0.5, 1]
         ),
@@ -71,21 +77,23 @@ def token_losses(flow: Pass) -> Chart:
         f"The biggest surprise is “{visible(flow.text[worst + 1])}” after "
         f"“{visible(flow.text[worst])}”, at {losses[worst]:.3f}."
     )
-    numbers = {"position": places, "true_next": list(visible(flow.text[1:]))}
+    numbers = {"position": places, "true_next": symbols_of(flow.text[1:])}
     numbers |= {"probability": shares.tolist(), "loss": losses.tolist()}
     return Chart("token-losses", finding, data, layout, lambda: numbers, (920, 300))
 
 
-def logit_lens(lens: Lens, vocabulary: Vocabulary) -> Chart:
+def logit_lens(lens: Lens, vocabulary: Tokens) -> Chart:
     canvas, symbol = Canvas(SIZE, 1), visible(vocabulary[lens.token])
-    shown, pitch = f"“{glyphs(symbol)[0]}”", min(46.0, (SIZE[1] - 30) / (len(lens.steps) + 2))
+    pitch = min(46.0, (SIZE[1] - 30) / (len(lens.steps) + 2))
     size = min(17, max(13, 0.55 * pitch))
     for x, heading in (
         (330, "If it stopped here, it would predict"),
-        (600, f"p({shown})"),
-        (815, f"What the step adds to {shown}'s logit"),
+        (600, f"p({glyph_of(symbol, 8)})"),
+        (815, f"What the step {'adds to' if lens.is_sum else 'changes in'} its logit"),
     ):
         canvas.label((x, 12), f"<b>{heading}</b>", 15)
+    count, chip = (4, 92) if vocabulary.is_characters else (2, 190)
+    count = min(count, len(vocabulary))
     amounts = [*lens.shares.tolist(), lens.biases, lens.logit]
     low, high = min(0.0, *amounts), max(0.0, *amounts)
     scale = 220 / (high - low or 1)
@@ -108,16 +116,22 @@ def logit_lens(lens: Lens, vocabulary: Vocabulary) -> Chart:
             continue
         canvas.label((130, y), name, size, side="left")
         shares = lens.probabilities[index]
-        for rank, token in enumerate(np.argsort(-shares, kind="stable")[:4].tolist()):
-            left, share = 142 + 98 * rank, float(shares[token])
+        for rank, token in enumerate(torch.from_numpy(shares).topk(count).indices.tolist()):
+            left, share = 142 + (chip + 6) * rank, float(shares[token])
             with canvas.group(opens(token=vocabulary[token])):
                 fill, edge = (MODEL_FAINT, MODEL) if token == lens.token else (PANEL, PANEL)
-                canvas.box((left + 46, y), (92, pitch - 4), "", fill, edge)
-                canvas.box((left + 46 * share, y), (92 * share, pitch - 4), "", MODEL_SOFT, "none")
-                canvas.label(
-                    (left + 18, y), f"<b>{glyphs(vocabulary[token])[0]}</b>", size + 2, mono=True
+                canvas.box((left + chip / 2, y), (chip, pitch - 4), "", fill, edge)
+                canvas.box(
+                    (left + chip * share / 2, y), (chip * share, pitch - 4), "", MODEL_SOFT, "none"
                 )
-                canvas.label((left + 86, y), f"{share:.3f}", size, side="left")
+                canvas.label(
+                    (left + 10, y),
+                    f"<b>{glyph_of(vocabulary[token])}</b>",
+                    size + 2 * vocabulary.is_characters,
+                    side="right",
+                    mono=True,
+                )
+                canvas.label((left + chip - 6, y), f"{share:.3f}", size, side="left")
         canvas.label((600, y), f"{shares[lens.token]:.3f}", size, MUTED)
     canvas.path((zero, 28), (zero, 28 + pitch * len(amounts)), colour=EDGE, width=1)
 
@@ -126,15 +140,16 @@ def logit_lens(lens: Lens, vocabulary: Vocabulary) -> Chart:
     when = "leads all the way" if leads.all() else "is not the final favourite"
     when = f"leads from {lens.steps[since]} on" if leads[-1] and since else when
     most = int(lens.shares.argmax())
+    verb = "adds the most" if lens.is_sum else "makes the largest rise"
     finding = (
         f"The logit lens: “{symbol}” {when}. Of its "
-        f"logit, {signed(lens.logit, 2)}, {lens.steps[most]} adds the most "
+        f"logit, {signed(lens.logit, 2)}, {lens.steps[most]} {verb} "
         f"({signed(lens.shares[most], 2)})."
     )
     numbers = {
         "step": [*lens.steps, "biases"],
         "favourite": [
-            *visible(vocabulary.decode(lens.probabilities.argmax(axis=1).tolist())),
+            *symbols_of(vocabulary[i] for i in lens.probabilities.argmax(axis=1).tolist()),
             None,
         ],
         "probability_of_chosen": [*lens.probabilities[:, lens.token].tolist(), None],

@@ -29,19 +29,24 @@ def _card(
 ) -> None:
     """`at` is the middle of the tensor."""
     (x, y), name = at, name or LABELS.get(stage.point, stage.point)
+    name = "embeddings' sum" if name == LABELS["sum"] and not trace.config.residuals else name
     size = min(15, 1.75 * room / len(name))
     canvas.label((x, y - 52), f"<b>{name}</b>", size, ROLE.get(stage.point, INK))
     _draw_tensor(canvas, stage, at, room - 44, trace)
-    canvas.label((x, y + 52), shape_label(stage.axes, stage.shape), 16 if room > 140 else 13.5)
+    canvas.label((x, y + 52), shape_label(stage.axes, stage.shape), 16 if room > 140 else 13)
 
 
 def _draw_model(canvas: Canvas, trace: Trace) -> None:
-    stages = trace.overview()
+    stages, blocks = trace.overview(), trace.config.n_layers
+    names = {stage.block: f"block {stage.block}" for stage in stages if stage.block}
+    if blocks > 8:
+        stages = [stage for stage in stages if stage.block in (None, 1, blocks)]
+        names[blocks] = f"blocks 2 to {blocks}"
     pitch = WIDTH / (per_row := math.ceil(len(stages) / 2))
     for index, stage in enumerate(stages):
         row, column = divmod(index, per_row)
         x, y = pitch * (column + 0.5), 62 + 156 * row
-        _card(canvas, trace, stage, (x, y), pitch, f"block {stage.block}" * bool(stage.block))
+        _card(canvas, trace, stage, (x, y), pitch, names.get(stage.block or 0, ""))
         note = "same shape out" if stage.block else stage.note
         if per_row <= 5 or stage.point == "positions":
             canvas.label((x, y + 71), note, 13, INK if stage.point == "positions" else MUTED)
@@ -66,6 +71,8 @@ def _draw_block(canvas: Canvas, trace: Trace, block: int) -> None:
     for stage, at in zip(trace.inside(block), places, strict=True):
         _card(canvas, trace, stage, at, 128 if at[1] == top else 160)
     canvas.arrow((100, top), (178, top))
+    if config.kv_heads < config.n_heads:
+        canvas.label((409, 128), f"{config.kv_heads} of each made, then shared", 12, MUTED)
     for x in (287, 409):
         canvas.label((x, top), "&#38;", 18, MUTED)
     for x in (534, 664, 795):
@@ -100,9 +107,10 @@ def shapes(trace: Trace, block: int | None = None) -> Chart:
         shading = "In front: a sample of the first sequence's numbers, blue above 0, orange below."
         canvas.label((WIDTH / 2, 333), shading, 13, MUTED)
 
+    kind = "residual stream" if trace.config.residuals else "stream"
     if block is None:
         finding = (
-            f"Ids {trace['ids'].shape} become a residual stream {trace['tokens'].shape} that "
+            f"Ids {trace['ids'].shape} become a {kind} {trace['tokens'].shape} that "
             f"keeps its shape through every block, then logits {trace['logits'].shape}."
         )
     else:
@@ -155,12 +163,13 @@ def _draw_tensor(canvas: Canvas, stage: Stage, at: Point, room: float, trace: Tr
             canvas.box(centre, (width, height), "", fill, EDGE, stage.name)
     if stage.name in trace.kept:
         sheet = _front_sheet(stage, trace.kept[stage.name])
+        reach = reach_of(sheet, is_sparse=stage.point == "widened")
         with canvas.group(stage.name):
-            canvas.cells(centre, (width, height), sheet, reach_of(sheet), stage.name)
+            canvas.cells(centre, (width, height), sheet, reach, stage.name)
     canvas.path((left, top), (left, bottom), colour=AXIS["T"], width=4)
     if "B" in axes:
-        reach = max(depth, 3)
-        canvas.path((left, top), (left + reach, top - reach), colour=AXIS["B"], width=4)
+        back = max(depth, 3)
+        canvas.path((left, top), (left + back, top - back), colour=AXIS["B"], width=4)
     if "H" in axes:
         canvas.path((left, top), (right, top), colour=AXIS["H"], width=4)
         for cut in (left + width * head / heads for head in range(1, heads)):

@@ -1,10 +1,11 @@
 """The visual language. A colour has one meaning, and always comes with a label or a shape."""
 
 import html
+from collections.abc import Iterable
 from typing import Any
 
 from gptcore.results import Verdict
-from gptcore.text import visible
+from gptcore.text import symbols_of
 
 Spec = dict[str, Any]  # a piece of Plotly's figure JSON
 
@@ -103,8 +104,12 @@ def plain(text: str) -> str:
     return html.escape(text, quote=False).replace("#", "&#35;").replace("$", "&#36;")
 
 
-def glyphs(text: str) -> list[str]:
-    return [plain(symbol) for symbol in visible(text)]
+def glyphs(pieces: Iterable[str], most: int = 12) -> list[str]:
+    return [plain(s if len(s) <= most else s[: most - 1] + "…") for s in symbols_of(pieces)]
+
+
+def glyph_of(piece: str, most: int = 12) -> str:
+    return glyphs([piece], most)[0]
 
 
 def tinted(text: str, colour: str) -> str:

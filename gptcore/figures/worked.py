@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from gptcore.arithmetic import Dot, Normed, Unit
-from gptcore.corpus import Vocabulary
 from gptcore.figures.canvas import Canvas, opens
 from gptcore.figures.chart import Chart, columns
-from gptcore.figures.theme import CHOSEN, EDGE, INK, MODEL, MUTED, PANEL, glyphs, tinted
+from gptcore.figures.theme import CHOSEN, EDGE, INK, MODEL, MUTED, PANEL, glyph_of, tinted
 from gptcore.flow import Numbers, softmax
 from gptcore.text import visible
+from gptcore.tokens import Tokens
 
 SIZE = (968, 412)
 _LEFT, _RIGHT, _BOTTOM = 176, 790, 356
@@ -29,7 +29,7 @@ def operand(number: float, digits: int = 3) -> str:
 
 def write_out(canvas: Canvas, formula: str) -> None:
     canvas.box((SIZE[0] / 2, SIZE[1] - 24), (SIZE[0] - 4, 44), "", CHOSEN, CHOSEN, radius=8)
-    canvas.label((SIZE[0] / 2, SIZE[1] - 24), formula, 19)
+    canvas.label((SIZE[0] / 2, SIZE[1] - 24), formula, 19 if len(formula) < 140 else 16)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +64,8 @@ def _draw(canvas: Canvas, rows: Sequence[_Row]) -> None:
                 centre = (_LEFT + width * (place + 0.5) / count, y)
                 canvas.box(centre, (width / count, pitch - 8), "", "none", "none", pick)
         if row.note:
-            span = (
-                f"all {count:,}: {signed(row.numbers.min(), 2)} to {signed(row.numbers.max(), 2)}"
-            )
+            span = f"{signed(row.numbers.min(), 2)} to {signed(row.numbers.max(), 2)}"
+            span = f"all {count}: {span}" if count < 1000 else span
             canvas.label((_RIGHT + 14, y - 9), row.note, 15, side="right")
             canvas.label((_RIGHT + 14, y + 10), span, 13, MUTED, "right")
 
@@ -173,10 +172,10 @@ def feed_forward(unit: Unit, where: str) -> Chart:
     return _chart(canvas, "feed-forward", finding, rows, formula)
 
 
-def output_head(dot: Dot, vocabulary: Vocabulary, is_tied: bool = False) -> Chart:
+def output_head(dot: Dot, vocabulary: Tokens, is_tied: bool = False) -> Chart:
     symbol, shares = visible(vocabulary[dot.index]), softmax(dot.outputs)
-    shown, share = f"“{glyphs(symbol)[0]}”", float(shares[dot.index])
-    picks = [opens(token=each) for each in vocabulary.characters[: _MOST_PICKS + 1]]
+    shown, share = f"“{glyph_of(symbol, 8)}”", float(shares[dot.index])
+    picks = [opens(token=vocabulary[i]) for i in range(min(len(vocabulary), _MOST_PICKS))]
     source = "its token embedding (tied)" if is_tied else "of the output head"
     rows = _dot_rows(dot, ("Input", "the token's last vector"), (f"Row for {shown}", source))
     rows += [
@@ -186,10 +185,14 @@ def output_head(dot: Dot, vocabulary: Vocabulary, is_tied: bool = False) -> Char
             (("Probabilities", "their softmax"), shares),
         )
     ]
-    total = float(np.exp(dot.outputs.astype(float)).sum())
+    # Only differences between logits matter, so far from 0 the largest is taken off them all.
+    shift = largest if not 0 < (largest := float(dot.outputs.max())) < 11 else 0.0
+    total = float(np.exp(dot.outputs.astype(float) - shift).sum())
+    everyone = tinted("for all", MUTED)
+    less = f" − {operand(shift)}" * bool(shift)
     formula = (
-        f"{_added(dot).capitalize()};  exp({signed(dot.result)}) ÷ {signed(total, 1)} "
-        f"{tinted('for all', MUTED)} = <b>{share:.3f}</b>"
+        f"{_added(dot).capitalize()};  exp({signed(dot.result)}{less}) "
+        f"÷ {signed(total, 1 if total > 100 else 3)} {everyone} = <b>{share:.3f}</b>"
     )
     rank = 1 + int((dot.outputs > dot.result).sum())
     finding = (

@@ -33,7 +33,7 @@ class Causality(CheckResult):
     @property
     def _why_nothing_is_proved(self) -> str | None:
         if self.replacement == self.ids[self.position]:
-            return "the replacement is the same character, so nothing was edited"
+            return "the replacement is the same token, so nothing was edited"
         if self.position == 0:
             return "nothing comes before position 0, so there is nowhere for a leak to show"
         if self.wander > max(TOLERANCE, self.leak / 10):

@@ -8,7 +8,9 @@ from gptcore import checks, faults, figures
 from gptcore.config import GPTConfig
 from gptcore.describe import describe
 from gptcore.figures.chart import Chart, Fact
+from gptcore.published.catalogue import SHAPES
 from gptcore.results import CheckResult, Verdict, format_loss
+from gptcore.text import name_characters
 from gptcore.views.cache import remembered
 from gptcore.views.controls import Switch
 from gptcore.views.flow import Following
@@ -32,17 +34,18 @@ class Diagram(Following):
     title, compares, needs = "Diagram", True, 0
 
     def tasks(self) -> Sequence[Task]:
-        return [Memorise.fair(self.model)] if self.overfit else []
+        return [Memorise.fair(self.model)] if self.overfit and not self.model.is_published else []
 
     def figure(self, *runs: Any) -> Chart:
         model = self.model
         quick = remembered(
             ("glance", model.key),
-            lambda: faults.quick_checks(faults.HEALTHY, model.gpt, model.text),
+            lambda: faults.quick_checks(faults.HEALTHY, model.gpt, model.text, model.first_batch),
         )
         start, leak = quick.initial_loss, quick.causality
         against = f"{start.loss:.3f}, ln {start.vocab_size:,} = {start.expected:.3f}"
         overfit = Fact("Overfit", "…") if runs else Fact("Overfit", "Not run yet", action=RUN)
+        overfit = Fact("Overfit", "Only for small models") if model.is_published else overfit
         if runs and (run := runs[0]):
             overfit = _verdict(run, f"{format_loss(run.losses[-1])} at step {len(run.losses)}")
         facts = (
@@ -50,10 +53,24 @@ class Diagram(Following):
             _verdict(leak, f"earlier logits move by {leak.leak:.2g}"),
             overfit,
         )
+        flow = self.flow if model.vocabulary.knows(self.typed) else None
         chart = figures.architecture(
-            model.config, self.pinned.config if self.pinned else None, self.flow
+            model.config, self.pinned.config if self.pinned else None, flow, model.is_trained
         )
         return replace(chart, facts=facts)
+
+    @property
+    def notes(self) -> Sequence[str]:
+        unknown = [c for c in dict.fromkeys(self.typed) if not self.model.vocabulary.knows(c)]
+        note = f"Not in the vocabulary, so nothing is predicted: {name_characters(unknown)}."
+        return [*super().notes, *[note] * bool(unknown)]
+
+
+class Scale(View):
+    title, is_slow = "Scale", True
+
+    def figure(self, *runs: Any) -> Chart:
+        return figures.scale({"This model": self.model.config} | SHAPES)
 
 
 class Parameters(View):

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from torch import Tensor
+
 from gptcore import figures
-from gptcore.figures.attention import relative_weights
+from gptcore.figures.attention import owners_of, relative_weights
 from gptcore.figures.chart import Chart, Fact, Strip
 from gptcore.flow import Numbers
 from gptcore.heads import CLEAR, HABITS, Habits, habits, silencing, without_head
@@ -26,15 +28,17 @@ class OneHead(PassageView):
     head: int = setting(lambda s: Slider("Head", range(1, s.model.heads + 1), default=1))
     silence: bool = setting(Switch("Silence it", default=False))
 
-    def maps(self, text: str, causal: bool = True) -> Numbers:
+    def maps(self, ids: Tensor, causal: bool = True) -> Numbers:
         model, silenced = self.model, (self.layer, self.head) * self.silence
 
         def measure() -> Numbers:
             meddle = silencing(model.gpt, self.layer, self.head) if silenced else ignore
-            return attention_maps(model.masked(causal), model.vocabulary.encode(text), meddle)
+            return attention_maps(model.masked(causal), ids, meddle)
 
-        size = 4 * model.layers * model.heads * len(text) ** 2 + 10_000
-        return remembered(("attention", model.key, text, causal, silenced), measure, size)
+        size = 4 * model.layers * model.heads * len(ids) ** 2 + 10_000
+        return remembered(
+            ("attention", model.key, tuple(ids.tolist()), causal, silenced), measure, size
+        )
 
     @property
     def habits(self) -> Habits:
@@ -44,13 +48,13 @@ class OneHead(PassageView):
             lambda: habits(model.gpt, model.text.batch("val", 1, model.context, seed=0)[0][0]),
         )
 
-    def effects(self, text: str, position: int, causal: bool = True) -> list[Fact]:
+    def effects(self, ids: Tensor, position: int, causal: bool = True) -> list[Fact]:
         """Of silencing the head."""
         model, vocabulary, chosen = self.model, self.model.vocabulary, (self.layer, self.head)
 
         def measure() -> list[Fact]:
-            unseen = model.text.batch("val", 4, model.context, seed=0)
-            ids = vocabulary.encode(text)
+            windows, length = model.first_batch[0].shape
+            unseen = model.text.batch("val", windows, length, seed=0)
             found = without_head(model.masked(causal), *chosen, ids, position, *unseen)
             (before, after), losses = found.probabilities, found.losses
             best, now = int(before.argmax()), int(after.argmax())
@@ -58,10 +62,15 @@ class OneHead(PassageView):
             change += f"; “{visible(vocabulary[now])}” now leads" * (now != best)
             return [
                 Fact(f"Without this head, the prediction at {position}", change),
-                Fact("and the loss on 4 unseen windows", f"{losses[0]:.3f} → {losses[1]:.3f}"),
+                Fact(
+                    f"and the loss on {unseen[0].numel()} tokens from the end of the text",
+                    f"{losses[0]:.3f} → {losses[1]:.3f}",
+                ),
             ]
 
-        return remembered(("silenced", model.key, text, position, causal, chosen), measure, 2000)
+        return remembered(
+            ("silenced", model.key, tuple(ids.tolist()), position, causal, chosen), measure, 2000
+        )
 
     @property
     def notes(self) -> Sequence[str]:
@@ -87,10 +96,10 @@ class ShadedText(OneHead):
     plot = staticmethod(figures.attended_text)
 
     def figure(self, *runs: Any) -> Chart:
-        text, chosen = self.characters, (self.layer, self.head, self.position)
-        maps, facts = self.maps(text, self.mask), list[Fact]()
+        text, chosen = self.pieces, (self.layer, self.head, self.position)
+        maps, facts = self.maps(self.ids, self.mask), list[Fact]()
         if self.silence:
-            facts = self.effects(text, self.position, self.mask)
+            facts = self.effects(self.ids, self.position, self.mask)
         elif self.model.is_trained and self.mask:
             facts = [_named(habit, *self.habits.strongest(habit)) for habit in HABITS]
         shades = relative_weights(maps, *chosen)
@@ -101,7 +110,10 @@ class ShadedText(OneHead):
         x, y, part = round(point["x"]), round(point["y"]), point.get("part")
         if part == "overview":
             return {"layer": y, "head": x}
-        return {"position": y * part + x if isinstance(part, int) else y}  # part: a line's length
+        if isinstance(part, int):  # a line's length, in characters
+            owners = owners_of(self.pieces)
+            y = owners[min(y * part + x, len(owners) - 1)]
+        return {"position": y}
 
     @property
     def caption(self) -> str:
@@ -116,7 +128,7 @@ class AllHeads(ShadedText):
 
 def _any_position(view: "AttentionLines") -> Slider:
     length = min(view.length + view.write, view.model.context)
-    return Slider("Position", range(length), f"there are {length} characters", default=length - 1)
+    return Slider("Position", range(length), f"there are {length} tokens", default=length - 1)
 
 
 @dataclass(frozen=True)
@@ -129,12 +141,12 @@ class AttentionLines(OneHead, PhraseView):
         return [Write(self.model, self.write, self.typed, PLAIN, 0)] if self.write else []
 
     def figure(self, *runs: Any) -> Chart:
-        written = self.model.vocabulary.decode(runs[0]) if runs else ""
-        text = (self.characters + written)[-self.model.context :]
-        position = min(self.position, len(text) - 1)  # until the writing gets that far
-        chosen = (self.layer, self.head, position)
-        chart = figures.attention_lines(self.maps(text), text, *chosen, self.habits, len(written))
-        return replace(chart, facts=self.effects(text, position) if self.silence else ())
+        written = runs[0] if runs else ()
+        ids = self.ids.new_tensor([*self.ids.tolist(), *written])[-self.model.context :]
+        position = min(self.position, len(ids) - 1)  # until the writing gets that far
+        pieces, chosen = self.model.vocabulary.pieces(ids), (self.layer, self.head, position)
+        chart = figures.attention_lines(self.maps(ids), pieces, *chosen, self.habits, len(written))
+        return replace(chart, facts=self.effects(ids, position) if self.silence else ())
 
     @property
     def caption(self) -> str:

@@ -6,7 +6,6 @@ from typing import Any
 
 from gptcore import checks, faults, figures
 from gptcore.figures.chart import Chart, Strip
-from gptcore.views.controls import Text
 from gptcore.views.passage import MASK, PassageView
 from gptcore.views.settings import setting
 from gptcore.views.tasks import EditEverywhere, Task
@@ -15,16 +14,16 @@ from gptcore.views.tasks import EditEverywhere, Task
 @dataclass(frozen=True)
 class OneEdit(PassageView):
     position: int = setting(lambda s: s.position_slider(faults.edit_position(s.length)))
-    replacement: str = setting(Text("Replace with", "automatic", most=1, default=""))
+    replacement: str = setting(lambda s: s.token_control("Replace with", "automatic"))
     mask: bool = setting(MASK)
     title = "One edit"
 
     def figure(self, *runs: Any) -> Chart:
         vocabulary = self.model.vocabulary
-        replacement = int(vocabulary.encode(self.replacement)) if self.replacement else None
+        replacement = vocabulary.id_of(self.replacement) if self.replacement else None
         model = self.model.masked(self.mask)  # it has no layer that depends on the mode
         result = checks.causality(model, self.ids, self.position, replacement, training_too=False)
-        strip = Strip(self.characters, self.position, dims_future=False)
+        strip = Strip(self.pieces, self.position, dims_future=False)
         return replace(figures.causality(result, vocabulary), strip=strip)
 
     def picked(self, point: Mapping[str, Any]) -> Mapping[str, object]:

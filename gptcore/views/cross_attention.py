@@ -5,6 +5,8 @@ from typing import Any
 
 from gptcore import figures, grammar, translator
 from gptcore.figures.chart import Chart, Fact
+from gptcore.published import t5
+from gptcore.published.catalogue import TRANSLATOR
 from gptcore.seq2seq import random_cross_attention
 from gptcore.views.cache import remembered
 from gptcore.views.controls import Menu, Slider, Switch, Text
@@ -50,6 +52,25 @@ class Translate(SubLayers):
             Fact("Content words that look at their source", f"{score.aligned:.1%}"),
         )
         return replace(figures.translation(after, self.head or None, before), facts=facts)
+
+
+@dataclass(frozen=True)
+class RealTranslator(View):
+    english: str = setting(Text("Any sentence", default="The black cat sat on the mat."))
+    language: str = setting(Menu("Into", {name: name for name in t5.LANGUAGES}, default="French"))
+    layer: int = setting(Slider("Decoder layer", range(1, t5.LAYERS + 1), default=4))
+    head: int = setting(_head(t5.HEADS))
+    title, reads, is_slow, needs_download = "T5", "nothing", True, "t5"
+
+    def figure(self, *runs: Any) -> Chart:
+        asked = (self.english, self.language)
+        result = remembered(("t5", asked), lambda: t5.translate(*asked), 400_000)
+        return figures.real_translation(result, self.layer, self.head or None)
+
+    @property
+    def caption(self) -> str:
+        which = f"head {self.head}" if self.head else "heads averaged"
+        return f"{TRANSLATOR.repository}, run by transformers · decoder layer {self.layer}, {which}"
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,8 @@ import torch
 from gptcore import figures
 from gptcore.embeddings import mapped
 from gptcore.figures import Chart
-from gptcore.figures.embeddings import MOST_LABELS
 from gptcore.model import GPT
 from gptcore.views.cache import remembered
-from gptcore.views.controls import Text
 from gptcore.views.model_settings import ModelSettings
 from gptcore.views.settings import setting
 from gptcore.views.view import View
@@ -21,28 +19,28 @@ from gptcore.views.view import View
 def _by_use(model: ModelSettings) -> list[int]:
     def count() -> list[int]:
         uses = np.bincount(np.asarray(model.text.ids), minlength=len(model.vocabulary))
-        return np.argsort(-uses, kind="stable").tolist()
+        return np.argsort(-uses, kind="stable")[:72].tolist()
 
     return remembered(("by use", model.text.fingerprint), count)
 
 
 @dataclass(frozen=True)
 class EmbeddingMap(View):
-    token: str = setting(Text("Character", "commonest letter", most=1, default=""))
+    token: str = setting(lambda s: s.token_control("Token", "a common one"))
     title = "Embeddings"
 
     def figure(self, *runs: Any) -> Chart:
-        model, vocabulary, common = self.model, self.model.vocabulary, _by_use(self.model)
-        chosen = next((i for i in common if vocabulary[i].isalpha()), common[0])
-        chosen = int(vocabulary.encode(self.token)) if self.token else chosen
-        models = {"Untrained": model.gpt}
-        if model.is_trained:
+        model, vocabulary = self.model, self.model.vocabulary
+        common = _by_use(model)[: 72 if vocabulary.is_characters else 48]
+        chosen = next((i for i in common if vocabulary[i].strip().isalpha()), common[0])
+        chosen = vocabulary.id_of(self.token) if self.token else chosen
+        models = {model.weights_label: model.gpt}
+        if model.is_trained and not model.is_published:
             start = "Untrained" if model.origin.seed is None else "Before training"
             models = {start: GPT(model.config, model.seed), "After training": model.gpt}
-        maps = {
-            name: mapped(m.tokens.weight.detach().numpy(), chosen) for name, m in models.items()
-        }
-        return figures.embedding_map(maps, vocabulary, chosen, common)
+        tables = {name: each.tokens.weight.detach().numpy() for name, each in models.items()}
+        maps = {name: mapped(table, chosen, common) for name, table in tables.items()}
+        return figures.embedding_map(maps, vocabulary, model.is_trained)
 
 
 class Tables(View):
@@ -53,5 +51,8 @@ class Tables(View):
         model, gpt = self.model, self.model.gpt
         head = None if model.tied else gpt.head.weight.detach().numpy()
         positions = gpt.positions(torch.arange(model.context)).numpy() if gpt.positions else None
-        tokens, shown = gpt.tokens.weight.detach().numpy(), sorted(_by_use(model)[:MOST_LABELS])
+        tokens, shown = (
+            gpt.tokens.weight.detach().numpy(),
+            sorted(_by_use(model)[: 72 if model.vocabulary.is_characters else 18]),
+        )
         return figures.tables(tokens, head, positions, model.vocabulary, shown)

@@ -1,9 +1,9 @@
 """A text through the model, and the arithmetic behind each part of that picture."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from gptcore import figures
 from gptcore.arithmetic import Dot, Lens, Normed, Unit
@@ -13,27 +13,30 @@ from gptcore.flow import Pass, follow
 from gptcore.sampling import generate
 from gptcore.text import shortened, visible
 from gptcore.views.cache import remembered
-from gptcore.views.controls import MAX_TYPED, Control, Menu, Slider, Text
+from gptcore.views.controls import MAX_TYPED, Control, Menu, Slider
 from gptcore.views.passage import PhraseView
 from gptcore.views.settings import setting
 
-_TOKEN = Text("Character", "likeliest", most=1, default="")
-
 
 class Following(PhraseView):
+    says_untrained: ClassVar[bool] = False
+
     @cached_property
     def flow(self) -> Pass:
         model = self.model
         return remembered(
-            ("pass", model.key, self.characters),
+            ("pass", self.passage),
             lambda: follow(model.gpt, model.vocabulary, self.ids),
-            lambda flow: flow.nbytes + 20_000,
+            lambda flow: flow.nbytes + 4 * model.n_parameters * (not model.is_published),
         )
 
+    @property
+    def notes(self) -> Sequence[str]:
+        note = "These weights are untrained, so the guesses are random."
+        return [*super().notes, *[note] * (self.says_untrained and not self.model.is_trained)]
+
     def token_id(self, token: str, position: int) -> int:
-        return (
-            int(self.model.vocabulary.encode(token)) if token else self.flow.ranked(position)[0][0]
-        )
+        return self.model.vocabulary.id_of(token) if token else self.flow.ranked(position, 1)[0][0]
 
 
 def _position(view: Following) -> Control:
@@ -55,15 +58,19 @@ class Flow(Following):
         lambda s: Menu("Head", {h: str(h or "All") for h in range(s.model.heads + 1)}, default=0)
     )
     position: int = setting(_position)
-    title = "Whole pass"
+    title, says_untrained = "Whole pass", True
 
     def figure(self, *runs: Any) -> Chart:
         return figures.whole_pass(self.flow, self.block, self.head, self.position)
 
     def continued(self, seed: int) -> str:
-        """The text, and one more character drawn from the model's probabilities."""
-        drawn = generate(self.model.gpt, self.ids, 1, seed=seed)
-        return (self.typed + self.model.vocabulary.decode(list(drawn)))[-MAX_TYPED:]
+        """The text, and one more token drawn from the model's probabilities."""
+        vocabulary, drawn = self.model.vocabulary, list[int]()
+        for token in generate(self.model.gpt, self.ids, 4, seed=seed):
+            drawn.append(token)
+            if "‹" not in vocabulary.decode(drawn):  # or a character still lacks some bytes
+                break
+        return (self.typed + vocabulary.decode(drawn))[-MAX_TYPED:]
 
 
 @dataclass(frozen=True)
@@ -109,7 +116,7 @@ class OneNorm(Following):
         index, symbol = self.column - 1 if self.column else None, visible(flow.text[self.position])
         if self.which != "final":
             module = model.gpt.get_submodule(f"blocks.{self.block - 1}.{self.which}_norm")
-            norm = Normed.of(module, flow.at(f"{self.which} unnormed", self.block)[self.position])
+            norm = Normed.of(module, flow.unnormed(self.which, self.block)[self.position])
             return figures.layer_norm(
                 norm, f"For “{symbol}”, this norm of block {self.block}", index
             )
@@ -136,22 +143,22 @@ class OneUnit(Following):
 @dataclass(frozen=True)
 class OneLogit(Following):
     position: int = setting(_position)
-    token: str = setting(_TOKEN)
+    token: str = setting(lambda s: s.token_control("Token", "likeliest"))
     title = "Output head"
 
     def figure(self, *runs: Any) -> Chart:
-        given, model = self.flow.at("head input")[self.position], self.model
+        given, model = self.flow.last[self.position], self.model
         dot = Dot.of(model.gpt.head, given, self.token_id(self.token, self.position))
         return figures.output_head(dot, model.vocabulary, model.tied)
 
     @property
     def caption(self) -> str:
-        seen = shortened(visible(self.characters[: self.position + 1]), 16)
+        seen = shortened(visible(self.text_up_to(self.position)), 16)
         return f"{self.model.caption} · after “{seen}”"
 
 
 class LogitLens(OneLogit):
-    title = "Lens"
+    title, says_untrained = "Lens", True
 
     def figure(self, *runs: Any) -> Chart:
         token = self.token_id(self.token, self.position)
@@ -166,5 +173,9 @@ class TokenLosses(Following):
         return figures.token_losses(self.flow)
 
     def picked(self, point: Mapping[str, Any]) -> Mapping[str, object]:
-        position = round(point["x"])
-        return {"view": "logit", "position": position, "token": self.characters[position + 1 :][:1]}
+        position = min(round(point["x"]), self.length - 2)
+        return {
+            "view": "logit",
+            "position": position,
+            "token": self.model.vocabulary[int(self.ids[position + 1])],
+        }

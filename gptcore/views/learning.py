@@ -48,7 +48,7 @@ class Overfit(View):
     pin_batch: int = setting(Slider("Pinned batch size", range(33), default=0, drawn=False))
     pin_lr: float = setting(Slider("Pinned rate", [0, *LEARNING_RATES], default=0, drawn=False))
     pin_steps: int = setting(Slider("Pinned steps", range(0, 1001, 10), default=0, drawn=False))
-    title, compares = "Loss curve", True
+    title, compares, keeps_small = "Loss curve", True, True
 
     def _then(self, name: str) -> Any:
         return getattr(self, f"pin_{name}") or getattr(self, name)
@@ -144,9 +144,11 @@ class Training(RecipeView):
             )
             for group, rate in plan.recipe.rates(plan.config.tie_weights).items()
         ]
-        return replace(
-            figures.training(run), facts=[*facts, Fact("Steps multiply in", run.number_format)]
-        )
+        facts.append(Fact("Steps multiply in", run.number_format))
+        if run.final_loss:
+            bits = self.model.corpus.bits_per_character(run.final_loss)
+            facts.append(Fact("Bits per character", f"{bits:.3f}"))
+        return replace(figures.training(run), facts=facts)
 
     @property
     def caption(self) -> str:

@@ -7,18 +7,19 @@ from typing import Any
 
 from gptcore.checkpoint import Origin
 from gptcore.config import GPTConfig, config_from, settings_of
-from gptcore.corpus import Corpus, Vocabulary
+from gptcore.corpus import Batch, Corpus
 from gptcore.describe import describe
 from gptcore.figures.experiments import in_words
 from gptcore.model import GPT, open_mask
 from gptcore.text import shortened
+from gptcore.tokens import Tokens, Vocabulary
 from gptcore.views.cache import remembered
 from gptcore.views.controls import Control, Menu, Number, NumberMenu, Slider, Switch, as_text
 from gptcore.views.settings import Settings, setting
 from gptcore.views.weights import Weights
 
 UNTRAINED = "untrained"
-MAX_HEADS = 16
+MAX_HEADS, MAX_CONTEXT = 16, 128
 SWITCHES = (
     "positions", "norm", "norm_kind", "feed_forward", "expansion", "kv_heads", "residuals",
     "scaling", "biases",
@@ -31,6 +32,7 @@ def _start(settings: "ModelSettings", name: str) -> dict[str, Any]:
     if not (weights := settings.weights):
         return {"default": _REFERENCE[name]}
     own = settings_of(weights.model.config) | {"seed": weights.origin.seed or 0}
+    own["context"] = min(own["context"], MAX_CONTEXT)
     return {"default": own[name], "locked": True}
 
 
@@ -65,7 +67,9 @@ class ModelSettings(Settings):
     weights: Weights | None = None
     width: int = setting(lambda s: Slider("Width", range(16, 257, 16), **_start(s, "width")))
     layers: int = setting(lambda s: Slider("Layers", range(1, 9), **_start(s, "layers")))
-    context: int = setting(lambda s: Slider("Context", range(8, 129), **_start(s, "context")))
+    context: int = setting(
+        lambda s: Slider("Context", range(8, MAX_CONTEXT + 1), **_start(s, "context"))
+    )
     heads: int = setting(_heads)
     seed: int = setting(lambda s: Number("Seed", range(2**31), **_start(s, "seed")))
     tied: bool = _switch("tied", "Tie weights")
@@ -94,6 +98,8 @@ class ModelSettings(Settings):
 
     @cached_property
     def config(self) -> GPTConfig:
+        if self.weights:
+            return self.weights.model.config
         return config_from(self.by_name(), len(self.vocabulary))
 
     @property
@@ -112,7 +118,7 @@ class ModelSettings(Settings):
         return self.gpt if causal else self.gpt.with_mask(open_mask)
 
     @property
-    def vocabulary(self) -> Vocabulary:
+    def vocabulary(self) -> Tokens:
         return (self.weights or self.corpus).vocabulary
 
     @cached_property
@@ -124,14 +130,26 @@ class ModelSettings(Settings):
 
         def convert() -> Corpus:
             known = corpus.in_vocabulary(vocabulary)
-            if len(known) >= max(len(corpus) // 2, 10 * (self.context + 2)):
+            if not isinstance(vocabulary, Vocabulary):
+                is_enough = len(known) > 10 * (self.context + 2)
+                return known if is_enough else Corpus.tiny_shakespeare().in_vocabulary(vocabulary)
+            if len(known) >= 10 * (self.context + 2) and known.characters >= corpus.characters // 2:
                 return known
             # The file holds no text of its own, and typed text must still work.
-            alphabet = vocabulary.lookup(vocabulary.characters * (2000 // len(vocabulary) + 1))
+            alphabet = vocabulary.lookup(
+                vocabulary.characters * (2000 // len(vocabulary.characters) + 1)
+            )
             return Corpus(alphabet, vocabulary, "the model's alphabet")
 
         key = (corpus.fingerprint, corpus.name, vocabulary, self.context)
         return remembered(key, convert, corpus.ids.nbytes + 200_000)
+
+    @property
+    def first_batch(self) -> Batch:
+        """The class notes' batch, or for a published model one short window."""
+        return self.text.batch(
+            "train", *((1, 32) if self.is_published else (4, self.context)), seed=0
+        )
 
     @property
     def key(self) -> Hashable:
@@ -142,8 +160,14 @@ class ModelSettings(Settings):
     def has_own_text(self) -> bool:
         return self.corpus is not Corpus.tiny_shakespeare()
 
+    @property
+    def is_published(self) -> bool:
+        return bool(self.weights and self.weights.is_published)
+
     def untrained(self) -> "ModelSettings":
-        """The same architecture and seed, before training."""
+        """The same architecture and seed, before training. For a published one, the reference."""
+        if self.is_published:
+            return ModelSettings(corpus=self.corpus)
         return replace(self, weights=None)
 
     @property
@@ -169,6 +193,9 @@ class ModelSettings(Settings):
 
     @property
     def caption(self) -> str:
+        if self.is_published:
+            sizes = f"width {self.width}, layers {self.layers}, heads {self.heads}"
+            return f"{self.weights_label}, in our GPT · {sizes}, context {self.config.context:,}"
         return " · ".join((
             self.weights_label,
             f"width {self.width}, layers {self.layers}, heads {self.heads}, "
@@ -182,7 +209,7 @@ class ModelSettings(Settings):
     def notes(self) -> Sequence[str]:
         if self.positions == "rotary" and self.width == self.heads:
             return ["Rotary positions turn pairs of numbers, so heads of size 1 get no positions."]
-        if not (left_out := len(self.corpus) - len(self.text)):
+        if self.is_published or not (left_out := self.corpus.characters - self.text.characters):
             return []
         detail = f"{left_out:,} characters that they do not know are left out"
         if self.text.name != self.corpus.name:
@@ -194,6 +221,7 @@ class ModelSettings(Settings):
         values = [(name, as_text(a), as_text(b)) for (name, _, a), (_, _, b) in pairs]
         if not (self.config.n_kv_heads or now.config.n_kv_heads):
             values = [value for value in values if value[0] != "kv_heads"]
+        values *= not (self.is_published or now.is_published)  # nearly everything differs
         values.append(("weights", self.weights_label, now.weights_label))
         values.append(("text", self.corpus.name, now.corpus.name))
         return [
@@ -208,7 +236,12 @@ class ModelSettings(Settings):
 
     def arguments(self) -> list[str]:
         encoding = f", encoding={self.corpus.encoding!r}" * bool(self.corpus.encoding)
-        corpus = [f"corpus=Corpus.from_file({self.corpus.name!r}{encoding})"] * self.has_own_text
+        name, merges = self.corpus.file_name, len(self.corpus.own_vocabulary.merges)
+        read = f"from_file({name!r}{encoding})"
+        read = "tiny_shakespeare()" if name == Corpus.tiny_shakespeare().name else read
+        corpus = [
+            f"corpus=Corpus.{read}" + f".in_pieces({merges})" * bool(merges)
+        ] * self.has_own_text
         weights = [f"weights={self.weights.code}"] if self.weights else []
         changed = self.link()
         usual = tuple(f"{name}=" for name in SWITCHES if name not in changed)

@@ -1,6 +1,6 @@
 """Views of one stretch of text: typed by the viewer, or a window of the corpus."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -12,6 +12,7 @@ from gptcore.views.settings import setting
 from gptcore.views.view import View
 
 MASK = Switch("Causal mask", default=True)
+_FOR_PUBLISHED, _WINDOW_OF_PIECES = "The Eiffel Tower is in the city of", 16
 
 
 @dataclass(frozen=True)
@@ -28,14 +29,22 @@ class PassageView(View):
 
     @property
     def typed(self) -> str:
-        return self.text
+        return self.text or _FOR_PUBLISHED * (self.model.is_published and not self.window)
+
+    @cached_property
+    def _whole_length(self) -> int:
+        vocabulary = self.model.vocabulary
+        if not self.typed:
+            return self.window_length if vocabulary.is_characters else _WINDOW_OF_PIECES
+        is_simple = vocabulary.is_characters or not vocabulary.knows(self.typed)
+        return len(self.typed) if is_simple else len(vocabulary.encode(self.typed))
 
     @property
     def length(self) -> int:
-        return min(len(self.typed) or self.window_length, self.model.context)
+        return min(self._whole_length, self.model.context)
 
     def position_slider(self, default: int, drawn: bool = True) -> Slider:
-        why = f"this text has {self.length} character{'s' * (self.length > 1)}"
+        why = f"this text has {self.length} {self.model.vocabulary.unit}{'s' * (self.length > 1)}"
         start = min(default, self.length - 1)
         return Slider("Position", range(self.length), why, default=start, drawn=drawn)
 
@@ -52,8 +61,16 @@ class PassageView(View):
         return self._ids_and_next[0]
 
     @property
-    def characters(self) -> str:
-        return self.model.vocabulary.decode(self.ids)
+    def pieces(self) -> list[str]:
+        return self.model.vocabulary.pieces(self.ids)
+
+    @property
+    def passage(self) -> Hashable:
+        """Equal for the same model reading the same tokens."""
+        return self.model.key, tuple(self.ids.tolist())
+
+    def text_up_to(self, position: int) -> str:
+        return self.model.vocabulary.decode(self.ids[: position + 1])
 
     def next_id(self, position: int) -> int | None:
         """What really came next, where that is known."""
@@ -66,10 +83,10 @@ class PassageView(View):
     @property
     def notes(self) -> Sequence[str]:
         cut = (
-            f"The text has {len(self.text):,} characters and the context holds {self.length}, "
-            f"so the last {self.length} are used."
+            f"The text has {self._whole_length:,} {self.model.vocabulary.unit}s and there is "
+            f"room for {self.length}, so the last {self.length} are used."
         )
-        return [*super().notes, *[cut] * (len(self.text) > self.length)]
+        return [*super().notes, *[cut] * (bool(self.text) and self._whole_length > self.length)]
 
 
 class PhraseView(PassageView):
@@ -79,8 +96,9 @@ class PhraseView(PassageView):
 
     @property
     def _phrase(self) -> str:
-        vocabulary, known = self.model.vocabulary, set(self.model.vocabulary.characters)
-        fits = known.issuperset(self.opening)
+        if self.model.is_published:
+            return _FOR_PUBLISHED
+        fits = (vocabulary := self.model.vocabulary).knows(self.opening)
         return self.opening if fits else vocabulary.decode(self.model.text.ids[: len(self.opening)])
 
     @property

@@ -4,10 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import torch
+from torch import Tensor
+
 from gptcore import checks, figures
-from gptcore.figures.chart import Chart, Strip
-from gptcore.sampling import Sampler, predict
+from gptcore.decoding import watch_cache
+from gptcore.figures.chart import Chart, Fact, Strip
+from gptcore.figures.guesses import Guesses
+from gptcore.figures.scale import in_bytes
+from gptcore.sampling import Prediction, Sampler, predict, prediction_from, require_prompt
+from gptcore.views.cache import remembered
 from gptcore.views.controls import Lines, Number, Slider
+from gptcore.views.model_settings import ModelSettings
 from gptcore.views.passage import PassageView
 from gptcore.views.settings import setting
 from gptcore.views.tasks import Task, Write
@@ -20,7 +28,7 @@ DRAWS_SHOWN = 60
 
 def _k(view: View, label: str, lowest: int, default: int) -> Slider:
     size = len(view.model.vocabulary)
-    why = f"the vocabulary has {size:,} characters"
+    why = f"the vocabulary has {size:,} {view.model.vocabulary.unit}s"
     return Slider(label, range(lowest, min(size, MAX_K) + 1), why, default=min(size, default))
 
 
@@ -29,15 +37,41 @@ class NextCharacter(PassageView):
     position: int = setting(lambda s: s.position_slider(s.length if s.text else 10))
     k: int = setting(lambda s: _k(s, "Top k", 1, 10))
     temperature: float = setting(TEMPERATURE)
-    title, compares = "Next character", True
+    title, compares = "Next token", True
+
+    @torch.inference_mode()
+    def _logits(self, model: ModelSettings, ids: Tensor) -> Tensor:
+        """One pass serves every position."""
+        key, size = ("logits", model.key, tuple(ids.tolist())), 4 * len(ids) * len(model.vocabulary)
+        return remembered(key, lambda: model.gpt(ids[None])[0][0], size + 5000)
+
+    def _pinned_prediction(self, pinned: ModelSettings, sampler: Sampler) -> Prediction:
+        ids = pinned.vocabulary.encode(self.text_up_to(self.position))[-pinned.context :]
+        k = min(self.k, len(pinned.vocabulary))
+        return prediction_from(self._logits(pinned, ids)[-1], ids, k, sampler, None)
 
     def figure(self, *runs: Any) -> Chart:
-        seen, sampler, other = self.ids[: self.position + 1], Sampler(self.temperature), None
-        prediction = predict(self.model.gpt, seen, self.k, sampler, self.next_id(self.position))
-        if self.pinned and self.pinned.vocabulary == self.model.vocabulary:
-            other = predict(self.pinned.gpt, seen[-self.pinned.context :], self.k, sampler)
-        chart = figures.predictions(prediction, self.model.vocabulary, other)
-        return replace(chart, strip=Strip(self.characters, self.position))
+        model, pinned, sampler, at = (
+            self.model,
+            self.pinned,
+            Sampler(self.temperature),
+            self.position,
+        )
+        logits = self._logits(model, self.ids)[at]
+        prediction = prediction_from(logits, self.ids[: at + 1], self.k, sampler, self.next_id(at))
+        other = self._pinned_prediction(pinned, sampler) if pinned and self._is_legible else None
+        if pinned and other and pinned.vocabulary != model.vocabulary:
+            both = (_guesses(*each) for each in ((model, prediction), (pinned, other)))
+            chart = figures.guesses_compared(self.text_up_to(at), *both)
+        else:
+            chart = figures.predictions(prediction, model.vocabulary, other)
+        return replace(chart, strip=Strip(self.pieces, at))
+
+    @property
+    def _is_legible(self) -> bool:
+        """To the pinned model."""
+        text = self.typed or self.text_up_to(self.position)
+        return not self.pinned or self.pinned.vocabulary.knows(text)
 
     @property
     def caption(self) -> str:
@@ -45,23 +79,30 @@ class NextCharacter(PassageView):
 
     @property
     def notes(self) -> Sequence[str]:
-        foreign = self.pinned is not None and self.pinned.vocabulary != self.model.vocabulary
-        note = "The pinned model has another vocabulary, so it is not drawn."
-        return [*super().notes, *[note] * foreign]
+        note = "The pinned model does not know all of this text's characters, so it is not drawn."
+        return [*super().notes, *[note] * (not self._is_legible)]
+
+
+def _guesses(model: ModelSettings, prediction: Prediction) -> Guesses:
+    top = prediction.top[:12]
+    pieces, shares = [model.vocabulary[i] for i in top], [prediction.probabilities[i] for i in top]
+    return Guesses(model.weights_label, pieces, shares)
 
 
 class InitialLoss(View):
     title = "Initial loss"
 
     def figure(self, *runs: Any) -> Chart:
-        batch = self.model.text.batch("train", 4, self.model.context, seed=0)
-        result = checks.initial_loss(self.model.gpt, *batch)
+        model = self.model
+        result = remembered(
+            ("start", model.key), lambda: checks.initial_loss(model.gpt, *model.first_batch)
+        )
         return figures.initial_loss(result, trained=self.model.is_trained)
 
 
 def _prompt(view: View) -> Lines:
     vocabulary, opening = view.model.vocabulary, "ROMEO:\n"
-    if not set(opening) <= set(vocabulary.characters):
+    if not vocabulary.knows(opening):
         opening = vocabulary.decode(view.model.text.ids[:8])
     return Lines("Prompt", default=opening)
 
@@ -94,8 +135,9 @@ class Generate(View):
 
     @property
     def notes(self) -> Sequence[str]:
-        cut = f"The model sees the prompt's last {self.model.context} characters."
-        return [*super().notes, *[cut] * (len(self.prompt) > self.model.context)]
+        vocabulary, context = self.model.vocabulary, self.model.config.context
+        cut = f"The model sees the prompt's last {context} {vocabulary.unit}s."
+        return [*super().notes, *[cut] * (len(vocabulary.cut(self.prompt)) > context)]
 
 
 @dataclass(frozen=True)
@@ -108,8 +150,34 @@ class StepByStep(Generate):
         drawn, vocabulary = runs[0], self.model.vocabulary
         step = min(self.draw, len(drawn) - 1)  # until the writing gets that far
         prompt = vocabulary.encode(self.prompt)
-        seen = prompt.new_tensor([*prompt.tolist(), *drawn[:step]])[-self.model.context :]
+        seen = prompt.new_tensor([*prompt.tolist(), *drawn[:step]])[-self.model.config.context :]
         k = min(10, len(vocabulary))
         prediction = predict(self.model.gpt, seen, k, self.sampler, drawn[step])
         chart = figures.predictions(prediction, vocabulary, marked="drawn")
-        return replace(chart, strip=Strip(vocabulary.decode(drawn), step, "draw"))
+        return replace(chart, strip=Strip(vocabulary.pieces(drawn), step, "draw"))
+
+
+def _draws(view: View) -> Slider:
+    return Slider("Draws", range(2, 17 if view.model.is_published else 97), default=12)
+
+
+@dataclass(frozen=True)
+class Cache(View):
+    prompt: str = setting(_prompt)
+    draws: int = setting(_draws)
+    title, is_slow = "Cache", True
+
+    def figure(self, *runs: Any) -> Chart:
+        model = self.model
+        require_prompt(ids := model.vocabulary.encode(self.prompt)[-model.context :])
+        key = ("cache", model.key, self.prompt, self.draws)
+        run = remembered(key, lambda: watch_cache(model.gpt, ids, self.draws), 10_000)
+        facts = (
+            Fact(
+                "Kept at the end", f"{run.numbers_kept:,} numbers, {in_bytes(4 * run.numbers_kept)}"
+            ),
+            Fact(
+                "The last logits, against a pass with no cache", f"differ by {run.difference:.1e}"
+            ),
+        )
+        return replace(figures.key_value_cache(run), facts=facts)

@@ -11,6 +11,7 @@ from gptcore import figures
 from gptcore.describe import trace_shapes
 from gptcore.figures import Chart
 from gptcore.trace import Stage, Trace, trace
+from gptcore.views.cache import remembered
 from gptcore.views.controls import Menu, Slider
 from gptcore.views.settings import setting
 from gptcore.views.view import View
@@ -18,7 +19,12 @@ from gptcore.views.view import View
 
 def _length(view: View) -> Slider:
     context = view.model.context
-    return Slider("Length", range(1, context + 1), f"the context is {context}", default=context)
+    return Slider(
+        "Length",
+        range(1, context + 1),
+        f"the context is {context}",
+        default=32 if view.model.is_published else context,
+    )
 
 
 @dataclass(frozen=True)
@@ -39,8 +45,15 @@ class Shapes(View):
     @property
     def filled(self) -> Trace:
         """Sequences never mix, so only the one that is drawn has to be computed."""
-        first = trace(self.model.gpt, self.ids[:1], [stage.name for stage in self.stages])
-        return first.with_batch(self.batch)
+        return self.traced(0).with_batch(self.batch)
+
+    def traced(self, sequence: int) -> Trace:
+        ids = self.ids[None, sequence]
+        return remembered(
+            ("trace", self.model.key, tuple(ids[0].tolist())),
+            lambda: trace(self.model.gpt, ids, "all"),
+            lambda traced: sum(numbers.nbytes for numbers in traced.kept.values()) + 20_000,
+        )
 
     @property
     def stages(self) -> list[Stage]:
@@ -88,7 +101,7 @@ class Values(Shapes):
     def figure(self, *runs: Any) -> Chart:
         values = self.ids.float().numpy()
         if self.stage != "ids":
-            one = trace(self.model.gpt, self.ids[None, self.sequence], self.stage)
+            one = self.traced(self.sequence)
             values = np.broadcast_to(one.kept[self.stage], self.shapes[self.stage].shape)
         traced = replace(self.shapes, kept={self.stage: values})
         return figures.values(traced, self.stage, self.sequence, self.head)

@@ -47,6 +47,8 @@ class Task(ABC):
 
     @property
     def seconds(self) -> float:
+        if self.model.is_published:  # reading the weights is most of the work
+            return self.total * 4e-10 * self.model.n_parameters
         return (
             self.total
             * step_seconds(self.model.config, max(1, self.windows))
@@ -56,14 +58,17 @@ class Task(ABC):
     @property
     def held_bytes(self) -> int:
         """The weights, a copy, the gradients and two running averages."""
-        return 20 * self.model.n_parameters + self.model.corpus.ids.nbytes
+        own = self.model.n_parameters / (50 if self.model.is_published else 1)  # only its cache
+        return int(20 * own) + self.model.corpus.ids.nbytes
 
     @property
     def kept_bytes(self) -> int:
         """It refers to the viewer's own text and weights, and so keeps them in memory."""
         model = self.model
         text = model.corpus.ids.nbytes * model.has_own_text
-        return 300_000 + text + 4 * model.n_parameters * bool(model.weights)
+        return (
+            300_000 + text + 4 * model.n_parameters * bool(model.weights and not model.is_published)
+        )
 
     def urgency(self, served: float) -> Urgency:
         """A small run's first second is short work: an overfit's verdict usually comes in it."""
@@ -174,7 +179,7 @@ class Write(Task):
     prompt: str
     sampler: Sampler
     seed: int
-    unit = "characters"
+    unit = "draws"
 
     def __post_init__(self) -> None:
         self.model.vocabulary.encode(self.prompt)  # refuses unknown characters now, not in a queue

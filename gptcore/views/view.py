@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal
 from urllib.parse import parse_qsl
 
 from gptcore.figures import Chart
+from gptcore.views.controls import Text
 from gptcore.views.model_settings import ModelSettings
 from gptcore.views.settings import Settings
 from gptcore.views.tasks import Task
@@ -21,12 +22,18 @@ class View(Settings, ABC):
     pinned: ModelSettings | None = None
 
     title: ClassVar[str]
-    reads: ClassVar[Literal["weights", "architecture", "nothing"]] = "weights"  # of `model`
+    reads: ClassVar[Literal["weights", "architecture", "text", "nothing"]] = "weights"
     compares: ClassVar[bool] = False  # whether it draws `pinned` too
+    keeps_small: ClassVar[bool] = False  # it trains or takes gradients, so no published model
+    is_slow: ClassVar[bool] = False  # at times, whatever the model
+    needs_download: ClassVar[str] = ""  # a published model of its own
     needs: ClassVar[int] = 1  # how many of its tasks must have begun before it can be drawn
 
     def __post_init__(self) -> None:
-        if self.reads == "architecture":
+        refuses = self.keeps_small or self.reads == "architecture"
+        if refuses and self.pinned and self.pinned.is_published:
+            object.__setattr__(self, "pinned", None)
+        if self.reads in ("architecture", "text") or refuses and self.model.is_published:
             object.__setattr__(self, "model", self.model.untrained())
         if not self.compares:
             object.__setattr__(self, "pinned", None)
@@ -57,6 +64,9 @@ class View(Settings, ABC):
     @property
     def notes(self) -> Sequence[str]:
         return self.model.notes if self.reads == "weights" else []
+
+    def token_control(self, label: str, hint: str) -> Text:
+        return Text(label, hint, most=1 if self.model.vocabulary.is_characters else 40, default="")
 
     def pinning(self) -> Mapping[str, object]:
         """The settings that remember, beside the pinned model, how this view was set."""

@@ -9,6 +9,7 @@ import signal
 import threading
 import time
 from collections.abc import Collection, Generator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import loky
@@ -25,6 +26,16 @@ def pool(size: int, polite: bool = False) -> loky.ProcessPoolExecutor:
     return loky.ProcessPoolExecutor(
         size, initializer=_prepare, initargs=(os.getpid(), polite), env=_ENVIRONMENT
     )
+
+
+class Here(ThreadPoolExecutor):
+    """In place of a process, for work on a model too large to copy into one."""
+
+    def __init__(self) -> None:
+        super().__init__(1)
+
+    def shutdown(self, wait: bool = True, **options: bool) -> None:
+        super().shutdown(wait=False, cancel_futures=True)
 
 
 def _prepare(parent: int, polite: bool) -> None:

@@ -13,6 +13,7 @@ from collections.abc import Callable, Generator, Hashable
 from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import partial
 from itertools import count
 from typing import Any, Literal, Protocol
 
@@ -24,6 +25,7 @@ State = Literal["waiting", "running", "stopped", "done", "failed"]
 _FIRST_SLICE, _SLICE = 0.03, 0.12  # seconds
 _HELD_BYTES = 200 * 2**20  # of unfinished jobs, in each worker
 _IDLE_BYTES = 100 * 2**20  # of finished and paused jobs, in the server
+_POLITE = partial(process.pool, 1, polite=True)
 _log, _numbers = logging.getLogger(__name__), count()
 
 
@@ -83,7 +85,7 @@ class _Job:
 
 @dataclass(eq=False)
 class _Worker:
-    pool: Any = field(default_factory=lambda: process.pool(1, polite=True))
+    pool: Any
     holds: list[_Job] = field(default_factory=list)  # those it has begun, oldest first
     job: _Job | None = None
 
@@ -131,11 +133,17 @@ class Ticket:
 
 
 class Queue:
-    def __init__(self, workers: int = process.CORES, max_waiting: int = 1000) -> None:
+    def __init__(
+        self,
+        workers: int = process.CORES,
+        max_waiting: int = 1000,
+        pool: Callable[[], Any] = _POLITE,
+    ) -> None:
+        self._pool = pool
         self.max_waiting, self.patience = max_waiting, 5.0
         self.slowness = 1.0  # how real times have compared with the guesses
         self.changed = threading.Condition()
-        self.workers = [_Worker() for _ in range(workers)]
+        self.workers = [_Worker(pool()) for _ in range(workers)]
         self.line: list[_Job] = []  # most urgent first
         self._idle: LRUCache[Work, _Job] = LRUCache(_IDLE_BYTES, lambda job: job.work.kept_bytes)
         self._closed = False
@@ -296,7 +304,7 @@ class Queue:
                     job.error = "Its worker died twice: the machine may be short of memory."
             worker.holds, worker.job = [], None
             if not self._closed:
-                worker.pool = process.pool(1, polite=True)
+                worker.pool = self._pool()
             self.review()
 
 

@@ -9,10 +9,12 @@ from gptcore.figures import Chart
 from gptcore.figures.chart import to_json
 from gptcore.figures.theme import DARK
 from gptcore.library import Library, file_name
-from gptcore.text import visible
+from gptcore.published import fetching
+from gptcore.text import symbols_of
 from gptcore.views import ModelSettings
 from gptcore.workers.queue import Status
 from pages.ui import link, runs, sidebar, workspace
+from pages.ui.downloads import DOWNLOAD, Missing
 from pages.ui.page import Asked, page_named
 from pages.ui.widgets import Changes, Widget, button, for_settings
 
@@ -21,7 +23,9 @@ _NOT_COMPARED = "A model is pinned, but this view draws one model at a time."
 
 
 class Card:
-    def __init__(self, page: str, query: Mapping[str, str], viewer: str, tab: str) -> None:
+    def __init__(
+        self, page: str, query: Mapping[str, str], viewer: str, tab: str, is_host: bool = False
+    ) -> None:
         self.workspace, here = workspace.enter(viewer, tab)
         self.page, self.library = page_named(page), Library(self.workspace.store)
         runs.carry_on(self.library, self.workspace)
@@ -30,12 +34,29 @@ class Card:
             Asked(self.link.view, query, self.library, self.workspace)
         )
         self.view, self.error = self.additions.instead or self.link.view, ""
+        self.missing = self._missing(is_host)
         try:
-            tasks = [] if self.additions.kept else self.view.tasks()
+            tasks = [] if self.additions.kept or self.missing else self.view.tasks()
         except ValueError as error:
             tasks, self.error = [], str(error)
         followed = runs.Followed(tasks, page, self.workspace, here, self.page.keeps_running)
         self.work = self.additions.kept or followed
+
+    def _missing(self, is_host: bool) -> Missing | None:
+        view = self.view
+        if view.needs_download and not fetching.at_hand(view.needs_download):
+            return Missing(view.needs_download, is_host)
+        is_needed = self.link.awaited and view.reads == "weights" and not view.keeps_small
+        return Missing(self.link.awaited, is_host) if is_needed else None
+
+    @property
+    def _why_small(self) -> list[str]:
+        model, shown = self.link.model, self.view
+        if not model.is_published or shown.model.is_published or shown.reads in ("text", "nothing"):
+            return []
+        name, times = model.weights_label, model.n_parameters // shown.model.n_parameters
+        why = f"the view builds or trains models, and {name} is {times:,} times as large"
+        return [f"This is the small reference model, not {name}: {why}."]
 
     @property
     def subject(self) -> ModelSettings:
@@ -45,7 +66,9 @@ class Card:
     @property
     def is_heavy(self) -> bool:
         models = filter(None, (self.view.model, self.view.pinned))
-        return any(model.n_parameters * model.context > _HEAVY for model in models)
+        return self.view.is_slow or any(
+            model.n_parameters * model.context > _HEAVY for model in models
+        )
 
     @property
     def is_starting(self) -> bool:
@@ -61,6 +84,8 @@ class Card:
         )
 
     def _chart(self, statuses: Sequence[Status]) -> Chart | None:
+        if self.missing:
+            return None
         if self.error:
             raise ValueError(self.error)
         results: Sequence[Any] = [status.latest for status in statuses]
@@ -84,6 +109,8 @@ class Card:
         except ValueError as problem:
             error = str(problem)
         strip, query = chart.strip if chart else None, asked.query(self.page) | dict(added.link)
+        missing = self.missing
+        facts = missing.facts if missing else chart.facts if chart else []
         return {
             "query": query,
             "unlinked": [name for name, control, _ in asked.view.controls() if not control.linked],
@@ -97,16 +124,16 @@ class Card:
             "sidebar": sidebar.widgets(asked, self.library, self.subject),
             "below": added.below,
             "error": error,
-            "finding": chart.finding if chart else "",
+            "finding": missing.finding if missing else chart.finding if chart else "",
             "figure": chart and (chart.svg or to_json(chart.spec())),
             "minSize": chart and chart.min_size,
             "dark": DARK,
-            "facts": [asdict(fact) for fact in chart.facts] if chart else [],
-            "strip": strip and asdict(strip) | {"text": list(visible(strip.text))},
-            "caption": view.caption + added.caption,
+            "facts": [asdict(fact) for fact in facts],
+            "strip": strip and asdict(strip) | {"text": symbols_of(strip.text)},
+            "caption": "" if missing else view.caption + added.caption,
             "pinned": view.comparison or _NOT_COMPARED * bool(asked.pinned),
-            "notes": [*view.notes, *added.notes],
-            "activity": asdict(runs.activity(self.work, statuses)),
+            "notes": [] if missing else [*self._why_small, *view.notes, *added.notes],
+            "activity": asdict(missing.activity if missing else runs.activity(self.work, statuses)),
             "code": view.code(),
         }
 
@@ -151,6 +178,7 @@ class Card:
             "Retry": self.work.resume,
             **({"Run again": self.work.again} if isinstance(self.work, runs.Followed) else {}),
             **self.additions.actions,
+            **(dict.fromkeys((DOWNLOAD, "Retry"), self.missing.start) if self.missing else {}),
         }
         if action not in actions:
             raise ValueError(f"“{action}” was not done: the page had changed.")

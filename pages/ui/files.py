@@ -80,6 +80,7 @@ def dialog(query: Mapping[str, str]) -> None:
             lambda: checkpoint.model_to_bytes(current.gpt, current.vocabulary, current.origin),
             "model.safetensors" if current.is_trained else "untrained.safetensors",
             on_click="ignore",
+            disabled=current.is_published,
         )
         if file := st.file_uploader("Open a model saved by Transformer Lab"):
             _use_model(file.name, file.getvalue(), own)
@@ -90,7 +91,7 @@ def dialog(query: Mapping[str, str]) -> None:
 
 def _excerpt(corpus: Corpus) -> str:
     """From just before the first character beyond ASCII, where encodings differ."""
-    first = sum(character.isascii() for character in corpus.vocabulary.characters)
+    first = sum(character.isascii() for character in corpus.own_vocabulary.characters)
     start = max(0, int((corpus.ids.numpy() >= first).argmax()) - 40)
     summary = f"{len(corpus):,} characters, {corpus.vocab_size:,} distinct"
     return f"{summary}\n\n{'…' * bool(start)}{corpus.decode(corpus.ids[start : start + 200])}"

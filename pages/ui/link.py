@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from gptcore import pretrained
 from gptcore.library import Library
+from gptcore.published import fetching
+from gptcore.published.catalogue import MODELS
 from gptcore.store import Item
 from gptcore.text import shortened
 from gptcore.views import ModelSettings, View, Weights
@@ -37,12 +39,14 @@ class Link:
     corrections: list[str]  # on values that do not fit
     losses: list[str]  # on texts and weights that this viewer does not have
     implied: Weights | None  # the page's own choice, which leaves the sidebar's controls free
+    awaited: str  # published weights that it asks for, and that are not at hand
 
     def query(self, page: Page) -> dict[str, str]:
         chosen = {} if self.view_name == next(iter(page.views)) else {"view": self.view_name}
         pin = {"pin": pin_of(self.pinned)} if self.pinned else {}
         if page.opens_on and not self.implied and not self.model.link():
             chosen["weights"] = UNTRAINED
+        chosen |= {"weights": self.awaited} if self.awaited else {}
         return chosen | self.model.link() | pin | self.view.link() | self.display.link()
 
 
@@ -59,6 +63,8 @@ def read(page: Page, query: Mapping[str, str], library: Library) -> Link:
         )
         if first.count("_") != len(_PIN_ORDER) - 1:
             problems = [f"A pin lists {', '.join(_PIN_ORDER)}; “{shortened(pin)}” does not."]
+        if parts.get("weights") in MODELS and not pinned.weights:
+            problems = [f"{MODELS[parts['weights']].title} has not been downloaded."]
         losses += [f"What was pinned {LOST}."] * bool(lost)
         corrections += [f"The pin is left out. {p.split(' Using ')[0]}" for p in problems[:1]]
         pinned = None if lost or problems else pinned
@@ -74,7 +80,8 @@ def read(page: Page, query: Mapping[str, str], library: Library) -> Link:
     view, on_view = kind.from_link(query, model=subject, pinned=pinned)
     display, on_display = Display.from_link(query)
     corrections += more + on_view + on_display
-    return Link(model, pinned, display, view_name, view, corrections, losses, implied)
+    awaited = name if (name := query.get("weights", "")) in MODELS and not model.weights else ""
+    return Link(model, pinned, display, view_name, view, corrections, losses, implied, awaited)
 
 
 def read_model(
@@ -103,9 +110,13 @@ def read_model(
         else:
             lacking = f"{item.name} has no weights to show" if item else f"A run or file {LOST}"
             losses.append(f"{lacking}. This model is untrained.")
+    elif name in MODELS:
+        weights = Weights.published(name) if fetching.at_hand(name) else None
     else:
         stages = Menu(
-            "Weights", dict.fromkeys((UNTRAINED, *pretrained.STAGES), ""), default=UNTRAINED
+            "Weights",
+            dict.fromkeys((UNTRAINED, *pretrained.STAGES, *MODELS), ""),
+            default=UNTRAINED,
         )
         name, more = stages.fit(name)
         weights, notes = None if name == UNTRAINED else Weights.shipped(name), notes + more

@@ -30,6 +30,13 @@ _FRESH = {"Cache-Control": "no-store", "Content-Encoding": "identity"}
 _FIRST_RESULT_WAIT = 0.25  # seconds
 
 
+def _is_host(request: Request) -> bool:
+    """Whoever opened a server that only this machine can reach, with no proxy in between."""
+    names = (st.get_option("server.address"), request.url.hostname)
+    is_forwarded = any(name.startswith(("x-forwarded", "forwarded")) for name in request.headers)
+    return set(names) <= {"localhost", "127.0.0.1", "::1"} and not is_forwarded
+
+
 def _on_card(handle: Callable[[Request, "Card"], Awaitable[Response]]) -> Callable[..., object]:
     async def endpoint(request: Request) -> Response:
         if (page := request.path_params["page"]) not in NAMES:
@@ -39,7 +46,7 @@ def _on_card(handle: Callable[[Request, "Card"], Awaitable[Response]]) -> Callab
         def open_card() -> "Card":
             from pages.ui.card import Card
 
-            return Card(page, request.query_params, *who)
+            return Card(page, request.query_params, *who, _is_host(request))
 
         try:
             return await handle(request, await lanes.quick.run(open_card, request))

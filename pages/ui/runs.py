@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 from gptcore.library import Library
 from gptcore.store import Item
 from gptcore.views.tasks import Task
+from gptcore.workers.process import Here
 from gptcore.workers.queue import Queue, Status, Ticket
 from pages.ui.workspace import Tab, Workspace
 
-queue = Queue()
+queue, published_queue = Queue(), Queue(1, pool=Here)
 
 
 class Followed:
@@ -32,7 +33,8 @@ class Followed:
         self._held.clear()
         for task in dict.fromkeys(self.tasks):
             work = replace(task, attempt=attempt)
-            self._held[task] = queue.submit(work, self._owner, self._keep_alive)
+            line = published_queue if task.model.is_published else queue
+            self._held[task] = line.submit(work, self._owner, self._keep_alive)
 
     def statuses(self) -> list[Status]:
         held = dict(self._held)  # a newer request may have replaced them

@@ -52,3 +52,4 @@ async def lifespan(app: st.App) -> AsyncIterator[None]:
     from pages.ui import runs
 
     runs.queue.close()
+    runs.published_queue.close()

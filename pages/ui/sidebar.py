@@ -5,6 +5,7 @@ from dataclasses import replace
 from gptcore import pretrained
 from gptcore.config import PRESETS, GPTConfig
 from gptcore.library import Library
+from gptcore.published.catalogue import MODELS
 from gptcore.store import Item
 from gptcore.text import shortened
 from gptcore.views import ModelSettings, Weights
@@ -24,6 +25,10 @@ def uses(item: Item) -> dict[str, str]:
     return {"weights": item.id} | ({"corpus": item.about["text"]} if item.kind == "run" else {})
 
 
+def offer_of_trained(model: ModelSettings) -> list[Widget]:
+    return [button("Show trained", {"weights": "final"})] * (not model.is_trained)
+
+
 def widgets(link: Link, library: Library, subject: ModelSettings) -> list[Widget]:
     model = link.model
     state = "architecture locked by the weights" if model.weights else "untrained"
@@ -31,10 +36,11 @@ def widgets(link: Link, library: Library, subject: ModelSettings) -> list[Widget
     count = {"kind": "count", "name": "count", "value": f"{model.n_parameters:,}", "label": state}
     weights = [("Untrained", {"weights": UNTRAINED})]
     weights += [(Weights.shipped(stage).label, {"weights": stage}) for stage in pretrained.STAGES]
+    weights += [(offer.title, {"weights": name}) for name, offer in MODELS.items()]
     own = [item for item in library.items.values() if item.kind == "file" or item.step]
     own.sort(key=lambda item: item.about.get("in_sweep", False))
     weights += [(shortened(item.name), uses(item)) for item in own]
-    chosen = shown.name if (shown := link.implied or model.weights) else UNTRAINED
+    chosen = shown.name if (shown := link.implied or model.weights) else link.awaited or UNTRAINED
     presets = [(name, _RESET | changes) for name, changes in _PRESETS.items()]
     configs, sized = list(PRESETS.values()), replace(model.config, vocab_size=GPTConfig.vocab_size)
     texts = [("Tiny Shakespeare", {"corpus": "shakespeare"})]

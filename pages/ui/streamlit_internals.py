@@ -53,6 +53,7 @@ _DIVIDER = """padding-left: 11px;
   background: linear-gradient(var(--edge) 0 0) 5px / 1px 75% no-repeat;"""
 # Streamlit's own sections are drop-down menus, which hide the pages. These name them in place.
 STYLE += """
+[data-testid="stTopNav"] + div { min-width: 0; }
 [data-testid="stTopNav"] .rc-overflow-item { position: relative; padding-top: 16px; }
 [data-testid="stTopNav"] .rc-overflow-item::before {
   position: absolute; top: 3px; left: 19px; white-space: nowrap; color: var(--muted);

@@ -58,7 +58,8 @@ def _widget(name: str, control: Control, value: Any) -> Widget:
         return widget | {"options": options, "value": list(control.options).index(value)}
     if not isinstance(control, Slider):
         return widget
-    if isinstance(values := control.values, range):
+    values = control.values if value in control.values else [value]  # a published model's size
+    if isinstance(values, range):
         limits = {"min": values[0], "max": values[-1], "step": values.step}
         return widget | limits | {"disabled": control.locked or len(values) == 1}
     labels = [as_text(each) for each in values]

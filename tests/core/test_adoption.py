@@ -16,9 +16,9 @@ FITTING = {
     "einsum": {},
     "autocast inside": {},
     "own softmax and norm": {},
-    "nanoGPT's habits": {"tie_weights": True},
+    "nanoGPT's habits": {"tie_weights": True, "head_bias": False},
     "minGPT's habits": {"feed_forward": "gelu_tanh"},
-    "GPT-2": {"tie_weights": True, "feed_forward": "gelu_tanh"},
+    "GPT-2": {"tie_weights": True, "head_bias": False, "feed_forward": "gelu_tanh"},
 }
 
 

@@ -184,6 +184,7 @@ def test_one_logit_and_the_loss(model):
         assert_bars_are(marks_of(chart)[label], numbers)
     assert numbers_in(chart.finding) == printed([logits[token], logits.softmax(0)[token]])
     *_, total, _ = numbers_in(labels_of(chart)[-1].replace(",", ""))
+    assert 0 < logits.max() < 11  # or the largest is taken off first
     assert total == approx(float(logits.exp().sum()), rel=0.01, abs=0.06)
 
     losses = F.cross_entropy(
@@ -225,6 +226,7 @@ def test_the_embedding_map_before_and_after_training():
     table, nearest = chart.table(), []
     for name, model in (("After training", FINAL.gpt), ("Before training", GPT(GPTConfig()))):
         rows, own = F.normalize(model.tokens.weight.detach()), table[table.model == name]
+        own = own.iloc[np.argsort([ord({"␣": " ", "↵": "\n"}.get(c, c)) for c in own.character])]
         u, s, _ = torch.linalg.svd(rows - rows.mean(0), full_matrices=False)
         assert own[["x", "y"]].abs().to_numpy() == approx((u * s)[:, :2].abs().numpy(), abs=1e-3)
         assert f"hold {s[:2].square().sum() / s.square().sum():.0%}" in " ".join(labels_of(chart))
@@ -250,9 +252,7 @@ def test_shapes_front_sheets_and_the_diagrams_prediction(model):
     step = math.ceil(model.width / 20)
     assert_shaded_by(shades_of(marks["block 1 output"]), seen["stream"][2][:, ::step].numpy())
     best = by_formula(model)[0]["head"][1][-1].softmax(0).topk(2).values
-    assert numbers_in(" ".join(labels_of(views.Diagram(model, text=TEXT).chart()))) == printed(
-        best.flip(0)
-    )
+    assert numbers_in(" ".join(labels_of(views.Diagram(model, text=TEXT).chart()))) == printed(best)
 
 
 @given(models, st.data())

@@ -1,6 +1,5 @@
 """The model taken apart."""
 
-
 import pytest
 import torch
 from hypothesis import given, settings

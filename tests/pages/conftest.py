@@ -14,7 +14,8 @@ from pages.ui.card import Card
 class Visit:
     """A page opened from a link, without a browser."""
 
-    def __init__(self, link, viewer=None):
+    def __init__(self, link, viewer=None, is_host=False):
+        self.is_host = is_host
         path, _, query = link.partition("?")
         self.who = (viewer or uuid.uuid4().hex, uuid.uuid4().hex)
         self.page, self.asked = path or "model", dict(parse_qsl(query, keep_blank_values=True))
@@ -22,7 +23,7 @@ class Visit:
 
     @property
     def card(self):
-        return Card(self.page, self.asked, *self.who)
+        return Card(self.page, self.asked, *self.who, self.is_host)
 
     @property
     def library(self):

@@ -15,7 +15,10 @@ from pages import NAMES, TITLES
 from pages.ui.page import page_named
 
 VIEWS = [
-    f"{name.removeprefix('model')}?view={view}" for name in NAMES for view in page_named(name).views
+    f"{name.removeprefix('model')}?view={view}"
+    for name in NAMES
+    for view, kind in page_named(name).views.items()
+    if not kind.needs_download
 ]
 TINY = "width=16&layers=1&heads=2&context=8"
 RELEASED = tomllib.loads(Path(__file__).with_name("released.toml").read_text("utf-8"))
