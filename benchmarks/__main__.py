@@ -6,7 +6,8 @@ PARTS = {
     part.__name__: part
     for part in (
         browser.sliders, browser.launch, compute.loops, compute.training, compute.sweep,
-        diagnosis.zoo, browser.grid, published.passes, published.lecture, load.largest, load.classroom, load.trainers, load.soak,
+        diagnosis.zoo, browser.grid, published.passes, published.lecture,
+        load.largest, load.classroom, load.trainers, load.soak,
     )
 }  # fmt: skip
 

@@ -20,7 +20,7 @@ VIEWERS, TRAINING, PAUSE = 100, 10, 5.0
 LARGEST = {"width": 256, "layers": 8, "heads": 16, "context": 128, "batch": 32}
 
 
-def _peak_megabytes(server: Server, viewers: Sequence[Future[Any]]) -> float:
+def peak_megabytes(server: Server, viewers: Sequence[Future[Any]]) -> float:
     process, peak = psutil.Process(server.process.pid), 0
     while not all(viewer.done() for viewer in viewers):
         peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children(True))))
@@ -44,7 +44,7 @@ def largest() -> None:
         for name in views:
             page, view = name.split()
             visits = [threads.submit(visit, lab.url, page, view, seed) for seed in range(40)]
-            peak, worst = _peak_megabytes(lab, visits), max(each.result() for each in visits)
+            peak, worst = peak_megabytes(lab, visits), max(each.result() for each in visits)
             report.note(
                 f"40 on {page}?view={view}: peak {peak:.0f} MB, longest wait {worst:.0f} ms"
             )
@@ -115,7 +115,7 @@ def classroom(seconds: float = 90, largest_text: bool = False) -> None:
                 _load_largest_text(page)
             lecture = _Lecture(lab.url, time.monotonic() + seconds)
             viewers = [threads.submit(lecture.attend, number) for number in range(VIEWERS)]
-            peak, watched = threads.submit(_peak_megabytes, lab, viewers), list[float]()
+            peak, watched = threads.submit(peak_megabytes, lab, viewers), list[float]()
             while not peak.done():
                 time.sleep(PAUSE)
                 watched.append(press_track(page, places(40, 0.08, 0.88)[len(watched) % 40])[0])

@@ -144,8 +144,8 @@ def _draw_model(canvas: Canvas, config: GPTConfig) -> None:
         )
         canvas.arrow((714, y), (730, y))
     own = f"{model.count('head'):,}" + (" (bias)" if tied and config.has_head_bias else "")
-    own = own if model.count("head") else "shared"
-    _part(canvas, (780, y), (100, 60), "Output head", f"{table}<br>{own}", _in_flow("logit"))
+    own = own if model.count("head") else "none of its own"
+    _part(canvas, (780, y), (102, 60), "Output head", f"{table}<br>{own}", _in_flow("logit"))
     canvas.arrow((830, y), (852, y))
     canvas.label((876, y), "<b>logits</b>", 15)
     canvas.label(

@@ -72,7 +72,7 @@ def _slots(symbols: list[str]) -> tuple[list[float], float, bool]:
     unit = min(44.0 if max(letters) == 1 else 18.0, room / sum(letters))
     return (
         [unit * n for n in letters],
-        min(14, unit / 0.85) if is_upright else min(20, unit / 0.62),
+        min(14, (unit + 1.5) / 1.15) if is_upright else min(20, unit / 0.62),
         is_upright,
     )
 

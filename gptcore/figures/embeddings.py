@@ -141,18 +141,16 @@ def tables(
 ) -> Chart:
     """Each row of a table is drawn as a column. `head` is None if it is the token embedding."""
     canvas, (count, width) = Canvas(SIZE, 1), tokens.shape
-    first = "Token embedding" + " = output head: one matrix, used twice" * (head is None)
+    first = "Token embedding" + " = output head, one matrix" * (head is None)
     named = {first: tokens, "Output head": head, "Position embedding": positions}
     drawn = {name: table for name, table in named.items() if table is not None}
     pitch, stride = SIZE[1] / len(drawn), math.ceil(width / 64)
     for index, (name, table) in enumerate(drawn.items()):
         top, is_positions = pitch * index, table is positions
         rows = list(range(len(table))) if is_positions else list(shown)
-        part = f", {len(rows)} rows of them" * (len(rows) < len(table))
-        part += f", one column in {stride}" * (stride > 1)
-        about = tinted(
-            f"{table.shape}, on its side{part}; their std {table[rows].std():.3g}", MUTED
-        )
+        part = f", {len(rows)} rows" * (len(rows) < len(table))
+        part += f", 1 column in {stride}" * (stride > 1)
+        about = tinted(f"{table.shape}, on its side{part}; std {table[rows].std():.3g}", MUTED)
         ink = MODEL if head is None and not is_positions else INK
         canvas.label((2, top + 10), f"{tinted(f'<b>{name}</b>', ink)}  {about}", 15, side="right")
         cells, across = table[rows, ::stride].T, (SIZE[0] - 4) / len(rows)

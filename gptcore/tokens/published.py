@@ -20,7 +20,7 @@ _STRAY = re.compile("[\udc80-\udcff]+")  # bytes that are no character, as Pytho
 
 def _readable(text: str) -> str:
     def in_hex(stray: re.Match[str]) -> str:
-        return f"‹{stray[0].encode(errors='surrogateescape').hex('·').upper()}›"
+        return f"‹{stray[0].encode(errors='surrogateescape').hex(' ').upper().replace(' ', '·')}›"
 
     return _STRAY.sub(in_hex, text)
 

@@ -51,7 +51,7 @@ class Runs(View):
 
 
 class Signals(View):
-    title, compares = "Signal by layer", True
+    title, compares, keeps_small = "Signal by layer", True, True
 
     def figure(self, *runs: Any) -> Chart:
         models = {"this model": self.model}

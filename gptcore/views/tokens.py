@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
 from gptcore import figures
 from gptcore.corpus import LEARNED_FROM, Corpus
@@ -18,7 +18,7 @@ from gptcore.views.cache import remembered
 from gptcore.views.controls import Slider, Text
 from gptcore.views.settings import setting
 from gptcore.views.tasks import Task, Train
-from gptcore.views.view import View
+from gptcore.views.view import Reads, View
 
 MOST_MERGES = 1000
 _TOKENIZERS = {"GPT-2": ("gpt2", "distilgpt2"), "SmolLM2": ("smollm2",), "T5": ("t5",)}
@@ -27,7 +27,8 @@ _read = cache(PublishedTokens)
 
 class Merging(View):
     merges: int
-    reads, is_slow = "text", True
+    reads: ClassVar[Reads] = "text"
+    is_slow = True
 
     @property
     def plain(self) -> Corpus:

@@ -14,6 +14,8 @@ from gptcore.views.model_settings import ModelSettings
 from gptcore.views.settings import Settings
 from gptcore.views.tasks import Task
 
+Reads = Literal["weights", "architecture", "text", "nothing"]  # of the model's settings
+
 
 @dataclass(frozen=True)
 class View(Settings, ABC):
@@ -22,7 +24,7 @@ class View(Settings, ABC):
     pinned: ModelSettings | None = None
 
     title: ClassVar[str]
-    reads: ClassVar[Literal["weights", "architecture", "text", "nothing"]] = "weights"
+    reads: ClassVar[Reads] = "weights"
     compares: ClassVar[bool] = False  # whether it draws `pinned` too
     keeps_small: ClassVar[bool] = False  # it trains or takes gradients, so no published model
     is_slow: ClassVar[bool] = False  # at times, whatever the model

@@ -10,7 +10,7 @@ APART = (
     "positions=rotary&norm=post&norm_kind=rms&feed_forward=gated&expansion=8&kv_heads=1"
     "&residuals=false&scaling=false&biases=false"
 )
-TRAINS = ("overfit", "debug")
+TRAINS = ("overfit", "debug", "tokens?view=compare")
 
 PROBLEMS = """(wholeScreen) => {
     const room = document.querySelector('.lab-room').getBoundingClientRect(), problems = [];
@@ -63,7 +63,7 @@ def test_every_view_fits(viewer, settings, options):
     for view in VIEWS:
         if settings == LARGEST and view.startswith(TRAINS):  # minutes of training, same layout
             continue
-        small = TINY * view.endswith("grid")  # nine runs, in a table of one size
+        small = TINY * view.endswith(("grid", "compare"))  # several runs, in a figure of one size
         show(page, f"{view}&{settings}&{small}")
         assert finding(page).inner_text()
         if found := page.evaluate(PROBLEMS, "size" not in options):

@@ -60,7 +60,7 @@ def test_a_clicker_adds_one_entry_a_page_and_keeps_count_when_hurried(viewer):
     page.go_back()
     expect(page).to_have_title("Model · Transformer Lab")
     expect(page).to_have_url(re.compile(r"/\?width=96&present=true"))
-    for key in ["PageDown"] * 6 + ["PageUp"] * 2:
+    for key in ["PageDown"] * 7 + ["PageUp"] * 2:
         page.keyboard.press(key)
     expect(page).to_have_title("Causality · Transformer Lab")
     expect(finding(page)).to_contain_text("Editing position 40")

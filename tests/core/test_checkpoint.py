@@ -75,7 +75,7 @@ def pickled():
         (lambda: safetensors.torch.save({"w": torch.zeros(1)}), "not saved by"),
         (lambda: safetensors.torch.save({"w": torch.zeros(1)}, {"gptcore": "[]"}), "description"),
         (lambda: bytes(checkpoint.MAX_MODEL_BYTES + 1), "40 MB"),
-        (lambda: rewritten(version=3), "version 3"),
+        (lambda: rewritten(version=4), "version 4"),
         (lambda: rewritten(config={"n_heads": 4}), "checksum"),
         (lambda: rewritten(True, config={"n_layers": 10**9}), "do not match"),
         (lambda: rewritten(True, config={"d_model": 10**12}), "do not match"),

@@ -96,7 +96,7 @@ def test_who_counts_as_the_host(address, host, headers, is_host, monkeypatch):
 def test_every_view_draws_it_or_says_why_not_and_its_code_agrees(visit, hub, monkeypatch):
     hub.fill()
     monkeypatch.setattr(Chart, "show", Chart.plotly)
-    for link in VIEWS:
+    for link in (link for link in VIEWS if link != "experiments?view=runs"):  # it draws no model
         page = visit(f"{link}&weights=gpt2&text=O é🙂 my lord&length=20")
         if page.card.view.model.is_published:
             screen = page.finished().screen

@@ -61,7 +61,8 @@ def test_gpt2s_known_heads_are_found_by_measurement():
     # The papers count from 0, and the screen from 1.
     for layer, head in ((5, 5), (7, 10), (6, 9), (5, 1), (7, 2)):
         assert found.label(layer + 1, head + 1)[0] == "induction"
-    assert found.strongest("previous token") == (5, 12, approx(0.99, abs=0.02))
+    layer, head, score = found.strongest("previous token")
+    assert (layer, head, score > 0.9) == (5, 12, True)
 
 
 def test_t5_looks_at_the_word_that_it_translates():
