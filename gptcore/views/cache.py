@@ -9,7 +9,7 @@ from cachetools import LRUCache
 
 T = TypeVar("T")
 BUDGET_BYTES = 160 * 2**20
-LARGE_BYTES, LARGE_BUDGET_BYTES = 40 * 2**20, 400 * 2**20  # only a published model's are so large
+LARGE_BYTES, LARGE_BUDGET_BYTES = 40 * 2**20, 200 * 2**20  # only a published model's are so large
 
 _Shelf = LRUCache[Hashable, tuple[Any, int]]
 _entries, _large = (_Shelf(size, lambda e: e[1]) for size in (BUDGET_BYTES, LARGE_BUDGET_BYTES))
