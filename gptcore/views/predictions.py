@@ -70,8 +70,12 @@ class NextCharacter(PassageView):
     @property
     def _is_legible(self) -> bool:
         """To the pinned model."""
-        text = self.typed or self.text_up_to(self.position)
-        return not self.pinned or self.pinned.vocabulary.knows(text)
+        if not self.pinned:
+            return True
+        try:
+            return self.pinned.vocabulary.knows(self.typed or self.text_up_to(self.position))
+        except ValueError:  # the text is too short for a window, which the figure reports
+            return True
 
     @property
     def caption(self) -> str:

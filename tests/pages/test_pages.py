@@ -251,3 +251,10 @@ def test_building_a_sentence_keeps_the_other_words(visit):
     page = visit("cross-attention?sentence=The black cow sat.").choose("Subject noun", "hen")
     assert page.widget("Sentence")["value"] == "the black hen sat"
     assert page.choose("Verb", "loved").widget("Sentence")["value"] == "the black hen loved the cat"
+
+
+@pytest.mark.parametrize("pin", ["", "&pin=16_1_2_8_false_0_untrained"])
+def test_a_text_too_short_for_the_context_is_explained_on_predictions(visit, pin):
+    page = visit(f"predictions?context=128{pin}")
+    page.set(corpus=page.library.add_text(Corpus.from_text("to be or not " * 20)))
+    assert "too short for a context of 128" in page.screen["error"]
