@@ -145,7 +145,10 @@ class Corpus:
         if not isinstance(vocabulary, Vocabulary):
             ids = vocabulary.encode(self.decode(self.ids[:_FOR_PUBLISHED]))
             return Corpus(ids, vocabulary, self.name)
-        ids = vocabulary.lookup(self.decode(self.ids))
+        if self.vocabulary.is_characters:  # one small table, however long the text
+            ids = vocabulary.lookup(self.own_vocabulary.characters)[self.ids.int()]
+        else:
+            ids = vocabulary.lookup(self.decode(self.ids))
         ids = ids[ids >= 0]
         if vocabulary.merges:
             ids = vocabulary.encode(vocabulary.decode(ids)).short()
@@ -175,7 +178,8 @@ class Corpus:
 
     def in_pieces(self, merges: int) -> "Corpus":
         """This text in pieces learned from it. A short text may have fewer merges to give."""
-        pairs, plain = tuple(pair for pair, _ in self.learn_merges(merges)), self.in_characters()
+        plain = self.in_characters()
+        pairs = tuple(pair for pair, _ in plain.learn_merges(merges))
         pieces = plain.in_vocabulary(Vocabulary(plain.own_vocabulary.characters, pairs))
         name = f"{plain.name} + {len(pairs):,} merges"
         return replace(pieces, name=name, encoding=self.encoding) if pairs else plain

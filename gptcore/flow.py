@@ -83,10 +83,6 @@ class Pass:
         return range(1, self.config.n_layers + 1)
 
     @property
-    def nbytes(self) -> int:
-        return sum(stage.nbytes for stage in self.traced.kept.values())
-
-    @property
     def stream(self) -> dict[str, Numbers]:
         """The residual stream after the embedding, and after each sub-layer."""
         steps = {"embedding": self.at("input", 1)}

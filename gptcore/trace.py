@@ -80,6 +80,10 @@ class Trace:
     def __getitem__(self, name: str) -> Stage:
         return {stage.name: stage for stage in self.stages}[name]
 
+    @property
+    def nbytes(self) -> int:
+        return sum(numbers.nbytes for numbers in self.kept.values())
+
     def with_batch(self, batch: int) -> "Trace":
         """The shapes for another number of sequences."""
         stages = (

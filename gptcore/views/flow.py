@@ -27,7 +27,7 @@ class Following(PhraseView):
         return remembered(
             ("pass", self.passage),
             lambda: follow(model.gpt, model.vocabulary, self.ids),
-            lambda flow: flow.nbytes + 4 * model.n_parameters * (not model.is_published),
+            lambda flow: flow.traced.nbytes + 4 * model.n_parameters * (not model.is_published),
         )
 
     @property

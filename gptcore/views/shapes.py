@@ -52,7 +52,7 @@ class Shapes(View):
         return remembered(
             ("trace", self.model.key, tuple(ids[0].tolist())),
             lambda: trace(self.model.gpt, ids, "all"),
-            lambda traced: sum(numbers.nbytes for numbers in traced.kept.values()) + 20_000,
+            lambda traced: traced.nbytes + 20_000,
         )
 
     @property

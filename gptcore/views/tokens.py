@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, ClassVar
 
 from gptcore import figures
@@ -75,7 +75,7 @@ class TokenCuts(Merging):
     def typed(self) -> str:
         return self.text or _sample(self).hint
 
-    @property
+    @cached_property
     def published(self) -> dict[str, Tokens]:
         folders = {
             name: [*filter(None, map(fetching.at_hand, of))] for name, of in _TOKENIZERS.items()
