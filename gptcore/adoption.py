@@ -14,6 +14,7 @@ from gptcore.model import GPT
 from gptcore.seeding import generator
 from gptcore.tape import Attending, Places, Step, Tape, attention_in, record
 from gptcore.tape.attention import projections
+from gptcore.text import magnitude
 
 # Our recording points, and what it means if the other model computes nothing like one.
 _DIFFERENCES = {
@@ -43,7 +44,7 @@ def adopt(model: nn.Module) -> GPT:
         best = candidates[gaps.index(min(gaps))]
         if not min(gaps) <= rounding(theirs):
             reason = _first_difference(best, proof[:1], record(run, proof[:1], Places(run.model)))
-            _refuse(f"{reason}; the logits differ by {min(gaps):.1e}")
+            _refuse(f"{reason}; the logits differ by {magnitude(min(gaps))}")
     return best
 
 

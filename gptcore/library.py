@@ -68,7 +68,7 @@ class Library:
 
     @cached_property
     def items(self) -> dict[str, Item]:
-        return {item.id: item for item in self.store.items()}
+        return {item.id: item for item in self.store.items("text", "file", "run")}
 
     def of_kind(self, kind: Kind) -> list[Item]:
         """Newest first."""

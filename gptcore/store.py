@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import platformdirs
 
@@ -18,7 +18,7 @@ from gptcore.checkpoint import write_atomically
 
 VERSION = 1
 MAX_BYTES, MAX_BYTES_EACH, MAX_ITEMS_EACH = 4 * 2**30, 2**30, 1000
-Kind = Literal["text", "file", "run"]
+Kind = Literal["text", "file", "run", "deck"]
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS items (
     serial INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, owner TEXT NOT NULL,
@@ -84,11 +84,13 @@ class Store:
     def _file(self, item: str) -> Path:
         return self.home / f"{item}.safetensors"
 
-    def items(self) -> list[Item]:
-        """Newest first."""
+    def items(self, *kinds: Kind) -> list[Item]:
+        """Of these kinds or of all, newest first."""
+        kinds = kinds or get_args(Kind)
         listed = "SELECT id, kind, name, key, state, step, about FROM items WHERE owner = ?"
+        listed += f" AND kind IN ({', '.join('?' * len(kinds))}) ORDER BY serial DESC"
         with self._index() as index:
-            rows = index.execute(f"{listed} ORDER BY serial DESC", (self.owner,))
+            rows = index.execute(listed, (self.owner, *kinds))
             return [Item(*row) for row in rows]
 
     def require_room(self, items: int, size: int) -> None:
@@ -109,10 +111,11 @@ class Store:
     def add(
         self, kind: Kind, name: str, key: str, about: Any, data: bytes = b"", room: int = 0
     ) -> str:
-        """An item without data yet is a run, and `room` is set aside for it."""
+        """For an item that has no data, or none yet, `room` is set aside."""
         item, size = f"{kind}-{secrets.token_hex(4)}", len(data) or room
         self.require_room(1, size)
-        row = (item, self.owner, kind, name, json.dumps(about), size, key, "running" * (not data))
+        state = "running" * (kind == "run")
+        row = (item, self.owner, kind, name, json.dumps(about), size, key, state)
         columns = "id, owner, kind, name, about, bytes, key, state"
         with self._index() as index:
             index.execute(f"INSERT INTO items ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)

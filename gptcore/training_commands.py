@@ -66,13 +66,15 @@ def _prepare(options: argparse.Namespace) -> tuple["Corpus", dict[str, Any]]:
         raise ValueError(f"{out} already exists. Choose another name, or add --force.")
 
     from gptcore.corpus import Corpus
-    from gptcore.text import UnknownEncoding
+    from gptcore.text import UnknownEncoding, proposed_encoding
 
     gc.freeze()  # collections, and the one at exit, skip the libraries' objects
     try:
         own = options.text and Corpus.from_file(options.text, options.encoding)
     except UnknownEncoding as error:
-        raise ValueError(f"{error} For example: --encoding cp1252") from None
+        guess = proposed_encoding(options.text.read_bytes())
+        advice = f"It looks like --encoding {guess}" if guess else "For example: --encoding cp1252"
+        raise ValueError(f"{error} {advice}") from None
     given = {name: value for name in _KINDS if (value := getattr(options, name)) is not None}
     return own or Corpus.tiny_shakespeare(), given
 

@@ -9,9 +9,10 @@ GROUPS = {
 }
 TITLES = tuple(title for titles in GROUPS.values() for title in titles)
 NAMES = tuple(title.lower() for title in TITLES)  # in a link, where the first is also "/"
+DISPLAY = ("present", "settings", "deck", "slide", "ask", "notes")  # how a view is presented
 # These settings follow the viewer from page to page; every other one belongs to one page.
 SHARED = (
     "width", "layers", "heads", "context", "tied", "seed", "weights", "corpus", "positions", "norm",
     "norm_kind", "feed_forward", "expansion", "kv_heads", "residuals", "scaling", "biases",
-    "pin", "present", "settings", "text", "window",
+    "pin", "text", "window", *DISPLAY,
 )  # fmt: skip

@@ -43,7 +43,8 @@ def _my_run(asked: Asked) -> Additions:
     notes = [f"A run {LOST}."]
     notes *= "run" in asked.query and not link
     if not isinstance(view, views.Training):
-        return Additions(link=link, notes=notes)
+        wrote = run and view.model.weights and view.model.weights.name == run.id
+        return Additions(link=link, notes=notes, slide={"run": run.id} if run and wrote else {})
 
     def start() -> Changes:
         require_trainable(view.plan, view.model.corpus)
@@ -54,6 +55,8 @@ def _my_run(asked: Asked) -> Additions:
 
     wait = runs.about(runs.queue.seconds_for([view.plan.seconds]))
     widgets = [button(START, primary=True, hint=f"Takes {wait} on an idle machine")]
+    if not run and asked.unattended:
+        return Additions()
     if not run:
         notes += [f"A run with these settings takes {wait}."] * (view.plan.seconds > 30)
         return Additions(replace(view, started=False), widgets, actions={START: start}, notes=notes)
@@ -74,6 +77,7 @@ def _my_run(asked: Asked) -> Additions:
         notes=notes,
         caption=f" · {run.name}",
         link=link,
+        slide={"run": run.id},
         subject=_trained(run, library) if usable else None,
         kept=runs.Kept([run], library, asked.workspace),
         results=lambda statuses: [statuses[0].latest or shown.start],

@@ -32,6 +32,14 @@ export class Address {
     return [this.base, ...this.names.map((name) => this.base + name)];
   }
 
+  get isPresenting() {
+    return /^(true|1)$/i.test(this.asked.present);
+  }
+
+  pathOf(page) {
+    return this.base + (page === this.names[0] ? "" : page);
+  }
+
   get query() {
     return new URLSearchParams(this.asked).toString();
   }
@@ -53,12 +61,12 @@ export class Address {
     } else this.read();
   }
 
-  // Streamlit follows the address as it does for Back. Its own switch_page would add two entries.
-  turnTo(page, changes = {}) {
+  // With `alone`, these are all the settings, and none is carried along.
+  turnTo(page, settings, { alone = false, replaces = false } = {}) {
+    this.write();
     this.carryTo(page);
-    Object.assign(this.asked, changes);
-    history.pushState(null, "", this.url(this.base + (page === this.names[0] ? "" : page)));
-    dispatchEvent(new PopStateEvent("popstate"));
+    this.asked = { ...(!alone && this.asked), ...settings };
+    history[replaces ? "replaceState" : "pushState"](null, "", this.url(this.pathOf(page)));
   }
 
   // The shared settings go along, and the page's own are as they were left.
@@ -95,8 +103,9 @@ export class Address {
   }
 
   write() {
-    if (this.page !== this.pageInPath) return;
-    const url = this.url(location.pathname);
+    const isAstray = this.page !== this.pageInPath;
+    if (isAstray && !this.isPresenting) return; // a page link was clicked
+    const url = this.url(isAstray ? this.pathOf(this.page) : location.pathname);
     if (url !== location.href) history[this.adding ? "pushState" : "replaceState"](null, "", url);
     this.adding = false;
   }

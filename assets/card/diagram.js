@@ -25,10 +25,11 @@ export class Diagram {
     for (const type of ["pointerleave", "focusout"]) node.addEventListener(type, () => this.light());
   }
 
-  show(svg) {
+  show(svg, rearrange) {
     const { node } = this;
     const focused = [...node.querySelectorAll("[tabindex]")].indexOf(document.activeElement);
     node.innerHTML = svg;
+    if (rearrange) rearrange(node.firstChild);
     node.classList.toggle("playing", Boolean(this.playsNext));
     node.classList.remove("lit");
     this.playsNext = this.lane = undefined;

@@ -24,20 +24,39 @@ export function fill(node, value, make) {
   drawn.set(node, text);
 }
 
+// A button that says for a moment what it has done. `attempt` returns those words, or nothing.
+export function tellingButton(label, attempt) {
+  const node = button(label, async () => {
+    if (node.ariaBusy) return;
+    node.ariaBusy = true;
+    node.textContent = (await attempt(node)) ?? label;
+    setTimeout(() => (node.ariaBusy = null), 300); // a double click does it once
+    setTimeout(() => (node.textContent = label), 1500);
+  });
+  return node;
+}
+
 export function copyButton(label, text, copied) {
-  return button(label, async ({ currentTarget: target }) => {
+  return tellingButton(label, async (node) => {
     try {
       await navigator.clipboard.writeText(text());
     } catch {
       // There is no clipboard API over plain http, or in a frame on another site.
       const box = element("textarea", { value: text() });
-      target.after(box);
+      node.after(box);
       box.select();
       document.execCommand("copy");
       box.remove();
     }
-    target.textContent = "✓ Copied";
     copied?.();
-    setTimeout(() => (target.textContent = label), 1500);
+    return "✓ Copied";
   });
+}
+
+export function checkbox(label, properties = {}) {
+  return element("label", { className: "lab-check" }, element("input", { type: "checkbox", ...properties }), label);
+}
+
+export function inWords(error) {
+  return error instanceof TypeError ? "No connection, so that was not done." : error.message;
 }

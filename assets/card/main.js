@@ -1,11 +1,15 @@
 // The card: a control changes the address, the address fetches a screen, and the stage draws it.
 
 import { Address } from "./address.js";
-import { plotlyReady, save } from "./figure.js";
+import { Clicker } from "./clicker.js";
+import { Decks } from "./decks.js";
+import { inWords } from "./dom.js";
+import { plotlyReady, saveFigure } from "./files.js";
 import { Stage } from "./stage.js";
 
 const LATEST_WRITE_MS = 100;
 const DOUBLE_CLICK_MS = 500;
+const TURNS_SETTLE_MS = 150;
 const RETRY_MS = 1000;
 const PRESENCE_MS = 20_000;
 
@@ -14,6 +18,8 @@ class Card {
     this.component = component;
     this.tab = component.data.tab;
     this.address = new Address(component.data.titles.map((title) => title.toLowerCase()), component.data.shared, component.data.opened);
+    this.clicker = new Clicker(this);
+    this.decks = new Decks(this);
     this.stage = new Stage(this);
     this.corrections = [];
     this.arriving = true;
@@ -26,10 +32,11 @@ class Card {
     });
     listen("keydown", (event) => {
       this.held = event.repeat;
-      this.turnOnClicker(event);
+      this.clicker.onKey(event);
     });
     for (const type of ["pointerup", "pointercancel", "keyup"]) listen(type, () => this.release());
-    listen("popstate", () => {
+    listen("popstate", (event) => {
+      if (event === this.nudge) return;
       this.address.read();
       this.changed();
     });
@@ -44,7 +51,11 @@ class Card {
     this.component = component;
     const { changes, tab } = component.data;
     this.tab = tab;
-    if (this.address.page !== this.address.pageInPath) {
+    if (this.address.isPresenting) {
+      // Its page links are hidden, so another page here is a late reply, which rewrote the address.
+      this.address.write();
+      if (component.data.page.toLowerCase() !== this.address.page) this.tellStreamlit();
+    } else if (this.address.page !== this.address.pageInPath) {
       this.address.followPath();
       this.changed();
     }
@@ -53,7 +64,6 @@ class Card {
       this.address.forget(Object.keys(changes.settings));
       this.change(changes.settings);
     }
-    if (this.wanted) this.turn(0);
     this.stage.figure.measure();
   }
 
@@ -61,6 +71,22 @@ class Card {
     this.address.change(changes, gesture);
     this.writeAddress(LATEST_WRITE_MS);
     this.changed();
+  }
+
+  turnTo(page, settings, options) {
+    const isAnother = page !== this.address.page;
+    this.address.turnTo(page, settings, options);
+    this.changed();
+    if (isAnother) this.tellStreamlit();
+  }
+
+  // It follows the address as it does for Back. Its own switch_page would add two entries.
+  tellStreamlit() {
+    clearTimeout(this.telling);
+    this.telling = setTimeout(() => {
+      this.address.write();
+      dispatchEvent((this.nudge = new PopStateEvent("popstate")));
+    }, this.address.isPresenting * TURNS_SETTLE_MS);
   }
 
   // After the figure if that is quick, since a write keeps the browser busy for several ms. Not
@@ -124,55 +150,49 @@ class Card {
       stage.node.ariaBusy = false;
       if (screen.activity.poll_ms) this.timer = setTimeout(() => this.fetchScreen(), screen.activity.poll_ms);
     } else this.fetchScreen();
+    if (isLatest) this.clicker.learn(screen);
+    if (isLatest && this.request) return; // it has turned to another slide
     stage.node.classList.remove("outdated");
     stage.show(screen, this.component.data.titles[address.names.indexOf(address.page)], this.corrections, isLatest);
   }
 
   press(name, ...details) {
     if (name === "files") return this.component.setTriggerValue("files", this.stage.figure.screen.subject);
-    if (name === "previous" || name === "next") return this.turn(name === "next" ? 1 : -1);
-    const { page, query } = this.address;
+    if (name === "decks") return this.decks.show();
+    if (name === "reset") return this.clicker.reset();
+    if (name === "previous" || name === "next") return this.clicker.turn(name === "next" ? 1 : -1);
+    const { page } = this.address;
     if (this.acting === name) return; // a double click must not start two runs
     this.acting = name;
     return this.reporting(async () => {
-      const body = JSON.stringify([name, ...details]);
-      const { page: to, ...changes } = await (await this.ask(`act/${page}?${query}`, { method: "POST", body })).json();
+      const { page: to, ...changes } = await this.act(name, ...details);
       if (page !== this.address.page) this.change(this.address.only(changes, true));
-      else if (to) this.address.turnTo(to, changes);
+      else if (to) this.turnTo(to, changes);
       else this.change(changes);
     }).finally(() => setTimeout(() => (this.acting = null), name.startsWith("Start") ? DOUBLE_CLICK_MS : 0));
   }
 
-  download(kind) {
+  async act(...action) {
     const { page, query } = this.address;
-    return this.reporting(async () => save(kind, await this.ask(`export/${kind}/${page}?${query}`)));
+    return (await this.ask(`act/${page}?${query}`, { method: "POST", body: JSON.stringify(action) })).json();
+  }
+
+  exported(kind) {
+    const { page, query } = this.address;
+    return this.ask(`export/${kind}/${page}?${query}&title=${this.stage.exports.isTitled}`);
+  }
+
+  download(kind) {
+    return this.reporting(async () => saveFigure(kind, await this.exported(kind)));
   }
 
   async reporting(attempt) {
     try {
-      await attempt();
+      return await attempt();
     } catch (error) {
-      this.corrections = [error instanceof TypeError ? "No connection, so that was not done." : error.message];
+      this.corrections = [inWords(error)];
       this.fetchScreen();
     }
-  }
-
-  // One page at a time: until Streamlit has caught up, its reply would put the last page back.
-  turn(by) {
-    const { names, page } = this.address;
-    this.wanted = names[names.indexOf(this.wanted ?? page) + by] ?? this.wanted;
-    if (!this.wanted || page !== this.component.data.page.toLowerCase()) return;
-    this.address.write();
-    if (this.wanted !== page) this.address.turnTo(this.wanted);
-    this.wanted = null;
-  }
-
-  // Clickers send these keys. They turn the page even while a slider or a text box has the focus.
-  turnOnClicker(event) {
-    const by = { PageUp: -1, PageDown: 1 }[event.key];
-    if (!by || !this.stage.figure.screen?.display.present) return;
-    event.preventDefault();
-    this.turn(by);
   }
 }
 

@@ -1,33 +1,28 @@
-// Lays out what pages/ui/card.py sends: title, controls, finding, figure, facts and exports.
+// Lays out what pages/ui/card.py sends: the controls and the exports, around the sheet.
 
 import { button, copyButton, element, fill, update } from "./dom.js";
-import { Figure } from "./figure.js";
+import { Exports } from "./exports.js";
+import { Sheet } from "./sheet.js";
 import { Widgets } from "./widgets.js";
 
 const GROUPS = ["header", "controls", "sidebar", "below"];
 
-export class Stage {
+export class Stage extends Sheet {
   constructor(card) {
-    this.card = card;
-    const part = (name, tag = "div", properties = {}, ...children) =>
-      (this[name] = element(tag, { className: `lab-${name}`, ...properties }, ...children));
+    super(card);
+    const part = this.part.bind(this);
     for (const name of GROUPS) this[name] = new Widgets(card, name);
-    this.figure = new Figure((point) => card.press("pick", point));
-    const exports = ["PNG", "SVG", "CSV"].map((kind) => button(kind, () => card.download(kind.toLowerCase())));
+    this.exports = new Exports(card);
+    this.tour = Object.assign(button("New here? Take the tour", () => card.decks.tour()), { className: "lab-tour" });
     this.node = element("div", { className: "lab-card" },
       part("stage", "div", {},
-        part("top", "div", {}, part("title", "h1"), this.header.node),
+        part("top", "div", {}, this.title, this.header.node, this.tour),
         this.controls.node,
-        part("strip", "div", { role: "toolbar", ariaLabel: "Choose a token with the arrow keys" }),
-        part("finding", "h2"),
-        part("notes", "div", { role: "status" }),
-        part("error", "p", { role: "alert" }),
-        this.figure.node,
-        part("facts"),
+        ...this.middle,
         part("footer", "div", {},
-          part("caption", "span"),
+          this.caption,
           part("activity", "div", {}, part("progress", "progress", { ariaLabel: "Progress", hidden: true }), part("status", "span"), part("actions", "span")),
-          part("exports", "div", {}, ...exports, copyButton("Copy link", () => card.address.url(location.pathname), () => this.warnIfPrivate())),
+          this.exports.node,
         ),
       ),
       this.below.node,
@@ -37,64 +32,23 @@ export class Stage {
       element("pre", {}, part("code", "code")),
       copyButton("Copy code", () => this.code.textContent),
     );
+    this.tour.hidden = true;
     this.nodes = { card: this.node, sidebar: this.sidebar.node, notebook: this.notebook };
-    this.strip.onkeydown = (event) => this.walkStrip(event);
   }
 
   // `isLatest` is false while a held control has already moved on: the figure follows it, and the
   // controls are left in the viewer's hand.
-  async show(screen, title, corrections, isLatest) {
-    const { activity } = screen;
-    document.documentElement.classList.toggle("presenting", screen.display.present);
-    document.documentElement.classList.toggle("with-settings", screen.display.settings);
-    const texts = { title, finding: screen.finding, error: screen.error, caption: screen.caption, status: activity.text, code: screen.code };
-    for (const [name, textContent] of Object.entries(texts)) update(this[name], { textContent });
+  show(screen, title, corrections, isLatest) {
+    const { activity, display } = screen;
+    document.documentElement.classList.toggle("presenting", display.present);
+    document.documentElement.classList.toggle("with-settings", display.settings);
+    update(this.status, { textContent: activity.text });
+    update(this.code, { textContent: screen.code });
+    update(this.tour, { hidden: !this.card.decks.offersTour || display.present });
     for (const name of GROUPS) this[name].show(screen[name], isLatest);
     update(this.progress, { hidden: activity.fraction === null, value: activity.fraction ?? 0 });
-
-    const action = (name) => (name ? [button(name, () => this.card.press(name))] : []);
-    fill(this.actions, activity.action, action);
-    fill(this.notes, [screen.pinned, corrections, screen.notes].flat(), (notes) =>
-      notes.filter(Boolean).map((note) => element("p", { className: note === screen.pinned ? "pinned" : "" }, note)),
-    );
-    fill(this.facts, screen.facts, (facts) => facts.map((fact) =>
-      element("div", { className: fact.tone },
-        element("small", {}, fact.label), element(fact.is_code ? "code" : "b", {}, fact.value), ...action(fact.action)),
-    ));
+    fill(this.actions, activity.action, (name) => this.action(name));
     this.node.classList.toggle("with-list", screen.below.some(({ heads }) => heads?.[0] === "Draw"));
-    this.figure.node.classList.toggle("empty", !screen.figure && screen.facts.length > 0);
-    this.drawStrip(screen.strip);
-    await this.figure.draw(screen);
-    this.node.dataset.drawn = `${screen.finding} | ${screen.caption}`;
-  }
-
-  warnIfPrivate() {
-    if (!this.figure.screen.private) return;
-    this.card.corrections = ["This view uses your own run, text or file. Others who open the link will not see that."];
-    this.card.fetchScreen();
-  }
-
-  drawStrip(strip) {
-    const [text, cells] = [strip?.text ?? [], this.strip.children];
-    this.strip.classList.toggle("pieces", text.some((piece) => piece.length > 2));
-    while (cells.length > text.length) this.strip.lastChild.remove();
-    while (cells.length < text.length) this.strip.append(element("button", { type: "button", title: `position ${cells.length}` }));
-    [...cells].forEach((cell, place) => {
-      cell.onclick = () => this.card.change({ [strip.setting]: place }, this.strip);
-      const chosen = place === strip.position;
-      const className = strip.dims_future && place > strip.position ? "future" : "";
-      update(cell, { textContent: text[place], ariaPressed: chosen, tabIndex: chosen ? 0 : -1, className });
-      cell.style.setProperty("--shade", `${100 * (strip.shades[place] ?? 0)}%`);
-    });
-  }
-
-  walkStrip(event) {
-    const { previousSibling, nextSibling } = event.target;
-    const { firstChild, lastChild } = this.strip;
-    const next = { ArrowLeft: previousSibling, ArrowRight: nextSibling, Home: firstChild, End: lastChild }[event.key];
-    if (!next) return;
-    event.preventDefault();
-    next.focus();
-    next.click();
+    return this.draw(screen, title, corrections);
   }
 }

@@ -7,7 +7,7 @@ import { table } from "./table.js";
 const labelled = (spec, ...children) => element("label", {}, element("span", {}, spec.label), ...children);
 
 function typed(tag, spec, card) {
-  const input = element(tag, { ariaLabel: spec.label, autocomplete: "off", spellcheck: false, autocapitalize: "off" });
+  const input = element(tag, { ariaLabel: spec.label, autocomplete: "off", spellcheck: false, autocapitalize: "off", dir: "auto" });
   const resets = Object.fromEntries(spec.resets.map((name) => [name, null]));
   input.oninput = () => card.change({ ...resets, [spec.name]: input.value.replaceAll("↵", "\n") }, input);
   const shown = (text) => (tag === "input" ? text.replaceAll("\n", "↵") : text); // an input drops newlines

@@ -35,6 +35,10 @@ def architecture(
     canvas, model = Canvas(stretch=1.09), describe(config)
     _draw_model(canvas, config)
     _draw_block(canvas, model, config)
+    for panel in ((0, 324, 0, 164), (322, 629, 20, 118), (629, 920, 20, 142)):
+        canvas.panel(*panel)
+    canvas.panel(0, 499, 179)
+    canvas.panel(499, 920, 179)
     if flow:
         _draw_example(canvas, flow, is_trained)
     parts, total, layers = model.parts, model.n_parameters, config.n_layers

@@ -40,7 +40,7 @@ from gptcore.text import symbols_of, visible
 from gptcore.translator import Translation
 
 Weights = NDArray[np.float32]
-_OVERVIEW_CELLS = 24_000
+_OVERVIEW_CELLS, _MOST_LABELS = 24_000, 24
 
 
 def _head_of(maps: Weights, text: Sequence[str], layer: int, head: int, position: int) -> Weights:
@@ -97,27 +97,30 @@ def _overview(maps: Weights, high: float, layer: int, head: int) -> Panel:
     return Panel(data, x, y, "Every attention head")
 
 
+def _text_along(text: Sequence[str], size: int) -> Spec:
+    """Each token on its own row or column, or if there are too many, each run of them."""
+    run = math.ceil(len(text) / _MOST_LABELS)
+    starts = range(0, len(text), run)
+    labels = glyphs(["".join(text[start : start + run]) for start in starts], 8)
+    middles = [(start + min(start + run, len(text)) - 1) / 2 for start in starts]
+    return ticks(labels, size, MONO) | {"tickvals": middles}
+
+
 def self_attention(
     maps: Weights, text: Sequence[str], layer: int, head: int, position: int
 ) -> Chart:
     """All heads at a glance and one enlarged. Layers and heads count from 1."""
     weights, length = _head_of(maps, text, layer, head, position), len(text)
     last = length - 0.5
-    hover = "%{y} attends to %{x}: %{z:.3f}<extra></extra>"
+    hover = "query %{y:d} attends to key %{x:d}: %{z:.3f}<extra></extra>"
     data = [heatmap(weights, 1, "attention weight", meta="enlarged", hovertemplate=hover)]
     if np.isnan(weights).any():
         stairs = [(i + 0.5, i + d) for i in range(length - 1) for d in (-0.5, 0.5)]
         data.append(hatched([[*stairs, (last, last - 1), (last, -0.5)]], "masked"))
     data.append(outline(-0.5, position - 0.5, last, position + 0.5))
-    is_plain = max(map(len, text)) == 1
-    across = ticks(glyphs(text), 14, MONO) | {"tickangle": 0} if length <= 40 else {}
-    if not is_plain:
-        across = ticks(glyphs(text, 8), 12, MONO) | {"tickangle": -90} if length <= 24 else {}
-    down = (
-        ticks(glyphs(text, 8), 14 if length <= 16 and is_plain else 11, MONO)
-        if length <= 24
-        else {}
-    )
+    is_plain = max(map(len, text)) == 1 and length <= _MOST_LABELS
+    across = _text_along(text, 14 if is_plain else 12) | {"tickangle": 0 if is_plain else -90}
+    down = _text_along(text, 14 if length <= 16 and is_plain else 11)
     x = titled("key: attended to", ROLE["keys"], range=[-0.5, last], **across)
     y = titled("query: attending", ROLE["queries"], range=[last, -0.5], **down) | {
         "showgrid": False
@@ -233,6 +236,7 @@ def cross_attention(result: RandomCrossAttention, head: int | None = None) -> Ch
     grid = Panel(panel.data, panel.x, panel.y, f"Untrained, {which}")
     data, layout = arrange([grid, beside], (8, 1), 0.01, legend=bool(result.padding))
     layout["margin"] = {"l": 56, "r": 84, "t": 28 if result.padding else 4, "b": 48}
+    layout["meta"] = "one table"  # a phone must not stack these panels
     finding = (
         f"Untrained: {targets} target rows each share out a total of {sums.mean():.3f} over "
         f"{real} source columns. The pattern is noise."

@@ -17,6 +17,7 @@ def key_value_cache(run: Cached) -> Chart:
     }
     for index, (title, steps) in enumerate(panels.items()):
         left = 58 + 478 * index
+        canvas.panel(left - 58, left + 428)
         canvas.label((left, 12), f"<b>{title}</b>", 16, side="right")
         for draw, (reused, computed) in enumerate(steps):
             y, ink = 32 + down * (draw + 0.5), MODEL if index else OTHER

@@ -67,6 +67,12 @@ class Canvas:
         self._boxes: list[str] = []
         self._paths: list[str] = []
         self._labels: list[str] = []
+        self._panels: list[list[int]] = []
+
+    def panel(self, left: float, right: float, top: float = 0, bottom: float | None = None) -> None:
+        """A part that can stand alone. On a phone the panels go under each other."""
+        heights = (self._stretch * top, self._stretch * (bottom or self.size[1]))
+        self._panels.append([round(n) for n in (left, heights[0], right, heights[1])])
 
     def _at(self, x: float, y: float) -> str:
         return f"{x:.4g} {self._stretch * y:.4g}"
@@ -227,9 +233,10 @@ class Canvas:
 
     def chart(self, name: str, finding: str, numbers: Callable[[], dict[str, Any]]) -> Chart:
         size = (self.size[0], round(self._stretch * self.size[1]))
+        panels = _attributes({"data_panels": self._panels or ""})
         svg = (
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {size[0]} {size[1]}" '
-            f'font-family="{SANS}" stroke-width="1.2">'
+            f'font-family="{SANS}" stroke-width="1.2"{panels}>'
             f"{''.join((*self._boxes, *self._paths, *self._labels))}</svg>"
         )
         layout = {"xaxis": HIDDEN, "yaxis": HIDDEN, "margin": dict.fromkeys("lrtb", 0)}

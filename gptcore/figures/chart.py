@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 SLIDE = (960, 540)  # drawn at twice this size, so 14 px type is 28 px on a 1920 × 1080 slide
+PICTURE = (920, 400)
 
 
 @dataclass(frozen=True)
@@ -59,12 +60,21 @@ class Chart:
     def spec(self) -> Spec:
         return {"data": self.data, "layout": BASE_LAYOUT | self.layout}
 
-    def slide(self, footer: str = "") -> Spec:
+    def picture(self) -> Spec:
+        """The figure with no words around it."""
+        layout = BASE_LAYOUT | self.layout | {"width": PICTURE[0], "height": PICTURE[1]}
+        if self.svg:
+            source = f"data:image/svg+xml;base64,{base64.b64encode(self.svg.encode()).decode()}"
+            middle = {"x": 0.5, "y": 0.5, "xanchor": "center", "yanchor": "middle"}
+            layout["images"] = [{"source": source, "sizex": 1, "sizey": 1} | middle]
+        return {"data": self.data, "layout": layout}
+
+    def slide(self, footer: str = "", titled: bool = True) -> Spec:
         """The figure standing alone, with the finding as its title."""
-        layout = BASE_LAYOUT | self.layout
+        layout = self.picture()["layout"]
         size, columns = (20, 84) if len(self.finding) <= 160 else (17, 100)
         columns -= min(30, sum(east_asian_width(c) in "WF" for c in self.finding))
-        lines = textwrap.wrap(self.finding, columns)
+        lines = textwrap.wrap(self.finding * titled, columns)
         small_print = textwrap.wrap(footer or self.footer, 160)
         margin = layout["margin"]
         note = {
@@ -89,10 +99,6 @@ class Chart:
             },
             "annotations": [*layout.get("annotations", []), note],
         }  # fmt: skip
-        if self.svg:
-            source = f"data:image/svg+xml;base64,{base64.b64encode(self.svg.encode()).decode()}"
-            middle = {"x": 0.5, "y": 0.5, "xanchor": "center", "yanchor": "middle"}
-            layout["images"] = [{"source": source, "sizex": 1, "sizey": 1} | middle]
         return {"data": self.data, "layout": layout}
 
     def plotly(self, footer: str = "") -> "go.Figure":

@@ -12,6 +12,7 @@ from gptcore.figures.losses import batch_panel, loss_axis, loss_bars, training_p
 from gptcore.figures.parts import HIDDEN, Panel, arrange, line, text_panel, words
 from gptcore.figures.theme import BASE_LAYOUT, MODEL, MUTED, OTHER, PANEL, PAPER, VERDICT, tinted
 from gptcore.results import CHECKS, NO_FAULT, Examination, Finding, Verdict, format_loss
+from gptcore.text import magnitude
 from gptcore.training import Curves
 
 PROBES = "Further probes"
@@ -113,7 +114,7 @@ def _cells(examination: Examination, healthy: Examination) -> list[tuple[str, Ve
     start, leak, run = examination.initial_loss, examination.causality, examination.overfit
     cells = [
         (f"{start.verdict.value[0]} {format_loss(start.loss)}", start.verdict),
-        (f"{leak.verdict.value[0]} {f'{leak.leak:.1e}' if leak.leak else 0}", leak.verdict),
+        (f"{leak.verdict.value[0]} {magnitude(leak.leak)}", leak.verdict),
         ("…", Verdict.RUNNING),
         ("…", Verdict.RUNNING),
         ("nothing found" if examination.probes and healthy.probes else "…", Verdict.RUNNING),

@@ -100,6 +100,7 @@ def embedding_map(maps: Mapping[str, TokenMap], vocabulary: Tokens, is_trained: 
         kept = tinted(f"these two directions hold {each.kept:.0%} of the variance", MUTED)
         canvas.label((left, 11), f"<b>{name}</b>  {kept}", 14, side="right")
         _draw_map(canvas, left, width, each, vocabulary)
+        canvas.panel(left - 1, left + width + 1, 0, 380)
     key = "   ".join(tinted(f"<b>{kind}</b>", colour) for kind, colour in _KINDS.items())
     canvas.label((1, 398), key, 14, side="right")
     some = f"The {len(each.tokens)} nearest and most used are drawn. " * (

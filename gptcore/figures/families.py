@@ -23,6 +23,8 @@ def families() -> Chart:
         ("Encoder-decoder", 832, "Decoder", "target", "target", causal_mask(target), ""),
     ]
     canvas = Canvas()
+    canvas.panel(0, 376, 0, 318)
+    canvas.panel(384, 916, 0, 318)
     for x, width, name, example in (
         (92, 180, "Decoder-only", "GPT: writes"),
         (282, 180, "Encoder-only", "BERT: reads"),

@@ -1,7 +1,7 @@
 """One text through the whole model, a lane for each token."""
 
 from contextlib import AbstractContextManager, nullcontext
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -28,7 +28,7 @@ from gptcore.flow import Numbers, Pass, softmax
 from gptcore.text import visible
 
 LANES = 8
-_HEIGHT = 432
+_HEIGHT, _PHONE_WIDTH = 432, 486
 _TOP, _BOTTOM = 52, 400
 _FAINTEST = 0.01  # a ribbon thinner than this would not show
 
@@ -90,6 +90,18 @@ class _Picture:
                         with self._timed(lane, column):
                             getattr(self, f"_{column.kind}")(column, lane)
         self._key()
+        self._panels()
+
+    def _panels(self) -> None:
+        """As wide as a phone can show, and cut only after a strip of the stream."""
+        streams = ("sum", "output", "after attention")
+        cuts = [c.x + c.room / 2 for c in self.columns if c.point in streams]
+        left = 0.0
+        for cut, following in pairwise([*cuts, self.width]):
+            if following - left > _PHONE_WIDTH:
+                self.canvas.panel(left, cut, 0, _BOTTOM + 8)
+                left = cut
+        self.canvas.panel(left, self.width, 0, _BOTTOM + 8)
 
     def _timed(self, lane: int, column: Column) -> AbstractContextManager[None]:
         """When the pass is played, the newest token's marks appear from left to right."""

@@ -69,7 +69,8 @@ def initial_loss(result: InitialLoss, trained: bool = False) -> Chart:
         Panel([spread], titled("logit"), y, f"Spread of the logits: std {result.logit_std:.3f}"),
     ]
     data, layout = arrange(panels, (1, 2), 0.13, legend=True)
-    numbers = {"loss": [result.loss], "uniform": [result.expected], "logit_std": [result.logit_std]}
+    numbers: Spec = {"loss": result.loss, "uniform": result.expected, "logit_std": result.logit_std}
+    numbers |= {"logit_from": edges[:-1], "logit_to": edges[1:], "share": spread["y"]}
     return Chart("initial-loss", finding, data, layout, lambda: numbers, (560, 280))
 
 

@@ -49,7 +49,9 @@ def _products(canvas: Canvas, q: Numbers, k: Numbers, symbols: tuple[str, str]) 
         for place in range(count):
             canvas.label((left + pitch * (place + 0.5), y), _short(numbers[place]), 13)
     if len(q) > count:
-        canvas.label((902, 16), f"{len(q) - count} more pairs", 13, MUTED)
+        canvas.label(
+            (902, 16), f"{len(q) - count} more pair{'s' * (len(q) > count + 1)}", 13, MUTED
+        )
         canvas.label((902, 36), f"add {_short((q * k)[count:].sum())}", 13, MUTED)
     canvas.box((904, 76), (120, 26), "", CHOSEN, CHOSEN, radius=6)
     canvas.label((904, 76), f"sum <b>{_short(float(q @ k))}</b>", 15)

@@ -2,6 +2,7 @@
 
 import textwrap
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,7 +10,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gptcore.figures.theme import EDGE, INK, MAGNITUDE, MONO, MUTED, PAPER, Spec, glyphs, plain
+from gptcore.figures.theme import (
+    EDGE,
+    INK,
+    MAGNITUDE,
+    MODEL,
+    MONO,
+    MUTED,
+    PAPER,
+    Spec,
+    glyphs,
+    plain,
+    tinted,
+)
 from gptcore.text import glyph
 
 HIDDEN: Spec = {"visible": False, "fixedrange": True}
@@ -152,12 +165,28 @@ def wrapped(text: str, width: int) -> list[str]:
 
 
 def text_panel(text: str, width: int, height: int, title: str, size: int = 15) -> Panel:
-    return lines_panel(wrapped(text.lstrip("\n"), width)[:height], height, title, size)
+    lines = wrapped(text.lstrip("\n"), width)[:height]
+    return lines_panel(lines, height, title, size, colour=INK)
 
 
-def lines_panel(lines: Sequence[str], height: int, title: str, size: int) -> Panel:
-    # Plotly drops the spaces at the start of a label; no-break spaces stay.
-    labels = [plain(text).replace(" ", "\xa0") for text in lines]
-    trace = words([0] * len(lines), list(range(len(lines))), labels, "middle right")
-    trace["textfont"] = {"family": MONO, "size": size}
+def _from_the_right(text: str) -> bool:
+    kinds = Counter(map(unicodedata.bidirectional, text))
+    return kinds["R"] + kinds["AL"] > kinds["L"]
+
+
+def lines_panel(
+    lines: Sequence[str], height: int, title: str, size: int, given: int = 0, colour: str = MODEL
+) -> Panel:
+    """The first `given` characters are a prompt, and the model wrote the others."""
+    labels, is_leftward = [], _from_the_right("".join(lines))
+    for text in lines:
+        # Plotly drops the spaces at the start of a label; no-break spaces stay.
+        parts = (text[: max(0, given)], text[max(0, given) :])
+        prompt, written = (plain(part).replace(" ", "\xa0") for part in parts)
+        label = f"<b>{tinted(prompt, INK)}</b>" * bool(prompt) + written
+        labels.append(f"\u202b{label}\u202c" if is_leftward else label)  # embedded right to left
+        given -= len(text)
+    side = "middle left" if is_leftward else "middle right"
+    trace = words([int(is_leftward)] * len(lines), list(range(len(lines))), labels, side)
+    trace["textfont"] = {"family": MONO, "size": size, "color": colour}
     return Panel([trace], HIDDEN | {"range": [0, 1]}, HIDDEN | {"range": [height, -0.8]}, title)

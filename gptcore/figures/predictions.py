@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gptcore.figures.chart import Chart
 from gptcore.figures.parts import arrange, level, lines_panel, ticks, titled, words, wrapped
-from gptcore.figures.theme import ACTUAL, EDGE, INK, MODEL, MONO, MUTED, OTHER, Spec, glyphs
+from gptcore.figures.theme import ACTUAL, EDGE, INK, MODEL, MONO, MUTED, OTHER, Spec, glyphs, tinted
 from gptcore.sampling import Prediction
 from gptcore.text import shortened, symbols_of, visible
 from gptcore.tokens import Tokens
@@ -76,9 +76,10 @@ def predictions(
     size = 20 if is_plain and count <= 30 else 15 if is_plain or count <= 30 else 11
     slant = 0 if is_plain else -30 if count <= 30 else -90
     axis: Spec = ticks(glyphs(characters), size, MONO) | {"tickangle": slant}
+    up_to_one = {"tickvals": [0, 0.25, 0.5, 0.75, 1]} if ceiling > 1 else {"nticks": 5}
     layout = {
         "xaxis": titled(f"next {vocabulary.unit}", **axis, anchor="y2", range=[-0.6, count - 0.4]),
-        "yaxis": titled("probability", domain=[0.3, 1], range=[0, ceiling], nticks=5),
+        "yaxis": titled("probability", domain=[0.3, 1], range=[0, ceiling], **up_to_one),
         "yaxis2": titled("logit", domain=[0, 0.23], nticks=4, zeroline=True, zerolinecolor=EDGE),
         "margin": {
             "l": 64,
@@ -133,13 +134,21 @@ def generated_text(prompt: str, drawn: Sequence[int], vocabulary: Tokens) -> Cha
     for size, count, width, height in ((22, 1, 66, 10), (16, 2, 45, 15), (13, 3, 36, 20)):  # noqa: B007
         lines = wrapped(prompt + written, width)
         if len(lines) <= count * height:
+            given = len(prompt.replace("\n", ""))
             break
     else:
         size, count, height = 14, 1, 19
         lines = wrapped((prompt + written).replace("\n", "↵"), 104)[-height:]
-    panels = [lines_panel(lines[i * height :][:height], height, "", size) for i in range(count)]
+        given = len("".join(lines)) - len(written)
+    panels = [
+        lines_panel(lines[start:][:height], height, "", size, given - len("".join(lines[:start])))
+        for start in range(0, count * height, height)
+    ]
     data, layout = arrange(panels, gap=0.02)
-    layout["margin"] = {"l": 4, "r": 4, "t": 4, "b": 4}
+    layout["margin"] = {"l": 4, "r": 4, "t": 24, "b": 4}
+    key = f"<b>the prompt</b>, and {tinted('what the model wrote', MODEL)}"
+    corner = {"xref": "paper", "x": 1, "xanchor": "right", "yref": "paper", "yanchor": "bottom"}
+    layout["annotations"] = [{"text": key, "showarrow": False, "y": 1} | corner]
     shown = "…" * (len(prompt) > 24) + visible(prompt[-24:])
     finding = f"From “{shown}” the model drew {len(drawn):,} {vocabulary.unit}s, one at a time."
     numbers = {"step": range(1, len(drawn) + 1), "character": symbols_of(vocabulary.pieces(drawn))}

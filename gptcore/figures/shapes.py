@@ -47,6 +47,8 @@ def _draw_model(canvas: Canvas, trace: Trace) -> None:
         row, column = divmod(index, per_row)
         x, y = pitch * (column + 0.5), 62 + 156 * row
         _card(canvas, trace, stage, (x, y), pitch, names.get(stage.block or 0, ""))
+        if not column % 2:
+            canvas.panel(x - pitch / 2, min(WIDTH, x + 1.5 * pitch), y - 62, y + 82)
         note = "same shape out" if stage.block else stage.note
         if per_row <= 5 or stage.point == "positions":
             canvas.label((x, y + 71), note, 13, INK if stage.point == "positions" else MUTED)
@@ -70,6 +72,9 @@ def _draw_block(canvas: Canvas, trace: Trace, block: int) -> None:
     places = [*((x, top) for x in xs), (66, low), (420, low), (820, low)]
     for stage, at in zip(trace.inside(block), places, strict=True):
         _card(canvas, trace, stage, at, 128 if at[1] == top else 160)
+    for panel in ((0, 409, 0, 158), (409, WIDTH, 0, 158), (0, 490, 168, 306)):
+        canvas.panel(*panel)
+    canvas.panel(490, WIDTH, 168, 306)
     canvas.arrow((100, top), (178, top))
     if config.kv_heads < config.n_heads:
         canvas.label((409, 128), f"{config.kv_heads} of each made, then shared", 12, MUTED)
@@ -116,7 +121,8 @@ def shapes(trace: Trace, block: int | None = None) -> Chart:
     else:
         finding = (
             f"Block {block} cuts width {sizes['C']} into {sizes['H']} × {sizes['C/H']}, scores "
-            f"{sizes['T']} × {sizes['T']} pairs per head, widens to {sizes['F']:,} "
+            f"{sizes['T']} × {sizes['T']} pair{'s' * (sizes['T'] > 1)} per head, "
+            f"widens to {sizes['F']:,} "
             f"and returns {stages[-1].shape}."
         )
     rows = [

@@ -82,6 +82,8 @@ def merge_steps(text: str, vocabulary: Vocabulary, counts: Sequence[int], read: 
     canvas.label((2, 12), "<b>The latest merges</b>", 15, side="right")
     canvas.label((392, 12), "times in the text", 13, MUTED, "left")
     shown = range(max(0, done - 12), done)
+    canvas.panel(0, 400, 0, 32 + 31 * len(shown))
+    canvas.panel(420, SIZE[0])
     for row, step in enumerate(shown):
         y, (left, right) = 44 + 31 * row, vocabulary.merges[step]
         with canvas.group(opens(merges=step + 1)):

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gptcore.results.verdict import CheckResult, Verdict
+from gptcore.text import magnitude
 
 # A masked model gives exactly 0 on a CPU. This allows for kernels that round differently.
 TOLERANCE = 1e-6
@@ -37,7 +38,7 @@ class Causality(CheckResult):
         if self.position == 0:
             return "nothing comes before position 0, so there is nowhere for a leak to show"
         if self.wander > max(TOLERANCE, self.leak / 10):
-            return f"even with no edit, a second pass moves the logits by {self.wander:.1e}"
+            return f"even with no edit, a second pass moves the logits by {magnitude(self.wander)}"
         if max(self.changes) <= TOLERANCE:
             return "no logit moved anywhere, so the model seems to ignore this input"
         return None
@@ -54,7 +55,7 @@ class Causality(CheckResult):
             return f"This proves nothing: {reason}."
         edit = f"Editing position {self.position}"
         if self.passed:
-            amount = "exactly 0" if self.leak == 0 else f"only {self.leak:.1e}"
+            amount = "exactly 0" if self.leak == 0 else f"only {magnitude(self.leak)}"
             later = self.changes[self.position :]
             return (
                 f"{edit} changes earlier logits by {amount}, "
@@ -63,7 +64,7 @@ class Causality(CheckResult):
         when = " in training mode" * self.only_in_training
         return (
             f"{edit} changes {len(self.moved)} of the {self.position} earlier positions, "
-            f"by up to {self.leak:.1e}: the model sees the future{when}."
+            f"by up to {magnitude(self.leak)}: the model sees the future{when}."
         )
 
 
@@ -91,10 +92,11 @@ class Influence(CheckResult):
 
     @property
     def summary(self) -> str:
-        pairs = len(self.ids) * (len(self.ids) - 1) // 2
+        count = len(self.ids) * (len(self.ids) - 1) // 2
+        pairs = f"{count:,} pair{'s' * (count != 1)}"
         return {
-            Verdict.PASS: f"A triangle: in all {pairs:,} pairs, no edit reaches backwards.",
-            Verdict.FAIL: f"Not a triangle: edits reach back in {self.leaks:,} of {pairs:,} pairs.",
+            Verdict.PASS: f"A triangle: in all {pairs}, no edit reaches backwards.",
+            Verdict.FAIL: f"Not a triangle: edits reach back in {self.leaks:,} of {pairs}.",
             Verdict.RUNNING: f"No leak in the first {len(self.changes)} of {len(self.ids)} edits.",
             Verdict.INCONCLUSIVE: "This proves nothing: it takes two positions and a change.",
         }[self.verdict]

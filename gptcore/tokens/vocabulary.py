@@ -17,6 +17,8 @@ from gptcore.tokens.merging import WORDS, Pair, Word, merged, merges
 
 MAX_VOCABULARY, MAX_MERGES = 5000, 2000
 _LONGEST_PIECE = 25
+# Word and phones change these as one types. One that a text lacks reads as the first that it has.
+_ALIKE = ("'’‘ʼ", '"”“„', "-–—‐‑")
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,12 @@ class Vocabulary(Tokens):
     def __getitem__(self, index: int) -> str:
         return self._pieces[index]
 
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        ids = {piece: index for index, piece in reversed(list(enumerate(self._pieces)))}
+        alike = {c: ids[own] for each in _ALIKE for own in each[::-1] if own in ids for c in each}
+        return alike | ids
+
     def knows(self, text: str) -> bool:
         return all(character in self._ids for character in text)
 
@@ -98,7 +106,8 @@ class Vocabulary(Tokens):
     def lookup(self, text: str) -> Tensor:
         """Compact ids for each character of a long text, with -1 for those it does not know."""
         table = np.full(0x110000, -1, dtype=np.int16)
-        table[[ord(c) for c in self.characters]] = np.arange(len(self.characters))
+        known = {ord(piece): index for piece, index in self._ids.items() if len(piece) == 1}
+        table[list(known)] = list(known.values())
         return torch.from_numpy(table[np.frombuffer(text.encode("utf-32-le"), dtype="<u4")])
 
     def learn(self, text: str, most: int) -> list[tuple[Pair, int]]:

@@ -27,6 +27,7 @@ class OneHead(PassageView):
     layer: int = setting(lambda s: Slider("Layer", range(1, s.model.layers + 1), default=1))
     head: int = setting(lambda s: Slider("Head", range(1, s.model.heads + 1), default=1))
     silence: bool = setting(Switch("Silence it", default=False))
+    main = "head"
 
     def maps(self, ids: Tensor, causal: bool = True) -> Numbers:
         model, silenced = self.model, (self.layer, self.head) * self.silence
@@ -92,7 +93,7 @@ def _named(habit: str, layer: int, head: int, score: float) -> Fact:
 class ShadedText(OneHead):
     position: int = setting(lambda s: s.position_slider(s.length if s.text else 18, drawn=False))
     mask: bool = setting(MASK)
-    title = "Shaded text"
+    title, main = "Shaded text", "position"
     plot = staticmethod(figures.attended_text)
 
     def figure(self, *runs: Any) -> Chart:
@@ -121,7 +122,7 @@ class ShadedText(OneHead):
 
 
 class AllHeads(ShadedText):
-    title = "All heads"
+    title, main = "All heads", "head"
     plot = staticmethod(figures.self_attention)
     window_length = 24  # short enough to label every row and column
 

@@ -37,7 +37,7 @@ class OneEdit(PassageView):
 @dataclass(frozen=True)
 class EveryEdit(PassageView):
     mask: bool = setting(MASK)
-    title = "Every position"
+    title, main = "Every position", "mask"
 
     def tasks(self) -> Sequence[Task]:
         return [EditEverywhere(self.model, self.length, tuple(self.ids.tolist()), self.mask)]

@@ -21,7 +21,7 @@ def _head(count: int) -> Menu:
 @dataclass(frozen=True)
 class SubLayers(View):
     sentence: str = setting(Text("Sentence", default="the black cat sat"))
-    title, reads = "Sub-layers", "nothing"
+    title, reads, own_model = "Sub-layers", "nothing", "the toy translator"
 
     def figure(self, *runs: Any) -> Chart:
         return figures.sub_layers(translator.look_inside(translator.shipped(), self.sentence))
@@ -61,6 +61,7 @@ class RealTranslator(View):
     layer: int = setting(Slider("Decoder layer", range(1, t5.LAYERS + 1), default=4))
     head: int = setting(_head(t5.HEADS))
     title, reads, is_slow, needs_download = "T5", "nothing", True, "t5"
+    own_model, main = "T5", "layer"
 
     def figure(self, *runs: Any) -> Chart:
         asked = (self.english, self.language)
@@ -101,7 +102,7 @@ class RandomVectors(View):
 
 
 class Families(View):
-    title, reads = "Three families", "nothing"
+    title, reads, own_model = "Three families", "nothing", "no model"
 
     def figure(self, *runs: Any) -> Chart:
         return figures.families()

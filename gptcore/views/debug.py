@@ -134,7 +134,7 @@ class Mystery(_Examining):
             "Name the fault", {"": "Not sure yet"} | s.plantable, default="", linked=False
         )
     )
-    title = "Mystery"
+    title, main = "Mystery", "check2"
 
     @property
     def suspects(self) -> Sequence[Fault]:

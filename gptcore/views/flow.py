@@ -58,7 +58,7 @@ class Flow(Following):
         lambda s: Menu("Head", {h: str(h or "All") for h in range(s.model.heads + 1)}, default=0)
     )
     position: int = setting(_position)
-    title, says_untrained = "Whole pass", True
+    title, says_untrained, main = "Whole pass", True, "block"
 
     def figure(self, *runs: Any) -> Chart:
         return figures.whole_pass(self.flow, self.block, self.head, self.position)
@@ -80,7 +80,7 @@ class OneWeight(Following):
     # Short of the end, so that the mask has something to hide.
     position: int = setting(lambda s: s.position_slider(max(s.length - 2, min(1, s.length))))
     key: int = setting(lambda s: Slider("Key", range(s.length), default=max(0, s.position - 1)))
-    title = "Attention"
+    title, main = "Attention", "key"
 
     def figure(self, *runs: Any) -> Chart:
         return figures.one_weight(self.flow, self.block, self.head, self.position, self.key)

@@ -48,7 +48,7 @@ class Overfit(View):
     pin_batch: int = setting(Slider("Pinned batch size", range(33), default=0, drawn=False))
     pin_lr: float = setting(Slider("Pinned rate", [0, *LEARNING_RATES], default=0, drawn=False))
     pin_steps: int = setting(Slider("Pinned steps", range(0, 1001, 10), default=0, drawn=False))
-    title, compares, keeps_small = "Loss curve", True, True
+    title, compares, keeps_small, main = "Loss curve", True, True, "lr"
 
     def _then(self, name: str) -> Any:
         return getattr(self, f"pin_{name}") or getattr(self, name)
@@ -109,7 +109,7 @@ class RecipeView(View):
     characters: int = setting(Menu("Training characters", _CHARACTERS, default=0))
     precision: str = setting(Menu("Precision", _PRECISIONS, default="auto"))
     recipe_names: ClassVar = [each.name for each in fields(Recipe)]
-    reads = "architecture"
+    reads, main = "architecture", "lr"
 
     @property
     def plan(self) -> Plan:

@@ -144,6 +144,13 @@ class ModelSettings(Settings):
         key = (corpus.fingerprint, corpus.name, vocabulary, self.context)
         return remembered(key, convert, corpus.ids.nbytes + 200_000)
 
+    def opening(self, usual: str, length: int) -> str:
+        """A text to start from: `usual` suits Shakespeare, and any other text gives its own."""
+        is_usual = self.text.name.startswith(Corpus.tiny_shakespeare().name) or self.is_published
+        if is_usual and self.vocabulary.knows(usual):
+            return usual
+        return self.vocabulary.decode(self.text.ids[:length])
+
     @property
     def first_batch(self) -> Batch:
         """The class notes' batch, or for a published model one short window."""

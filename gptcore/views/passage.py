@@ -20,6 +20,7 @@ class PassageView(View):
     text: str = setting(lambda s: s.text_control())
     window: int = setting(lambda s: s.window_control())
     window_length: ClassVar[int] = 128
+    main: ClassVar[str | None] = "position"
 
     def text_control(self) -> Text:
         return Text("Text", "Type here, or use a window", default="", resets=("position",))
@@ -98,8 +99,7 @@ class PhraseView(PassageView):
     def _phrase(self) -> str:
         if self.model.is_published:
             return _FOR_PUBLISHED
-        fits = (vocabulary := self.model.vocabulary).knows(self.opening)
-        return self.opening if fits else vocabulary.decode(self.model.text.ids[: len(self.opening)])
+        return self.model.opening(self.opening, len(self.opening))
 
     @property
     def typed(self) -> str:

@@ -13,6 +13,7 @@ from gptcore.figures.chart import Chart, Fact, Strip
 from gptcore.figures.guesses import Guesses
 from gptcore.figures.scale import in_bytes
 from gptcore.sampling import Prediction, Sampler, predict, prediction_from, require_prompt
+from gptcore.text import magnitude
 from gptcore.views.cache import remembered
 from gptcore.views.controls import Lines, Number, Slider
 from gptcore.views.model_settings import ModelSettings
@@ -105,10 +106,7 @@ class InitialLoss(View):
 
 
 def _prompt(view: View) -> Lines:
-    vocabulary, opening = view.model.vocabulary, "ROMEO:\n"
-    if not vocabulary.knows(opening):
-        opening = vocabulary.decode(view.model.text.ids[:8])
-    return Lines("Prompt", default=opening)
+    return Lines("Prompt", default=view.model.opening("ROMEO:\n", 8))
 
 
 @dataclass(frozen=True)
@@ -148,7 +146,7 @@ class Generate(View):
 class StepByStep(Generate):
     length: int = setting(Slider("Length", [], default=DRAWS_SHOWN, locked=True, drawn=False))
     draw: int = setting(Slider("Draw", range(DRAWS_SHOWN), default=0))
-    title = "Step by step"
+    title, main = "Step by step", "draw"
 
     def figure(self, *runs: Any) -> Chart:
         drawn, vocabulary = runs[0], self.model.vocabulary
@@ -181,7 +179,8 @@ class Cache(View):
                 "Kept at the end", f"{run.numbers_kept:,} numbers, {in_bytes(4 * run.numbers_kept)}"
             ),
             Fact(
-                "The last logits, against a pass with no cache", f"differ by {run.difference:.1e}"
+                "The last logits, against a pass with no cache",
+                f"differ by {magnitude(run.difference)}",
             ),
         )
         return replace(figures.key_value_cache(run), facts=facts)

@@ -69,7 +69,7 @@ class Shapes(View):
 @dataclass(frozen=True)
 class BlockShapes(Shapes):
     block: int = setting(lambda s: Slider("Block", range(1, s.model.layers + 1), default=1))
-    title = "Inside a block"
+    title, main = "Inside a block", "length"
 
     @property
     def stages(self) -> list[Stage]:
@@ -96,7 +96,7 @@ class Values(Shapes):
     stage: str = setting(_stage)
     sequence: int = setting(lambda s: _index(s, "Sequence", "B", range(s.batch)))
     head: int = setting(lambda s: _index(s, "Head", "H", range(1, s.model.heads + 1)))
-    title = "Numbers"
+    title, main = "Numbers", "stage"
 
     def figure(self, *runs: Any) -> Chart:
         values = self.ids.float().numpy()

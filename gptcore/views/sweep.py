@@ -93,7 +93,7 @@ class Sweep(RecipeView):
     )
     seeds: int = setting(Slider("Seeds", range(1, 6), default=3))
     plot: str = setting(Menu("Plot", _PLOTS, default="loss"))
-    title, needs = "Sweep", 0
+    title, needs, main = "Sweep", 0, "plot"
     folded = {"Training": RecipeView.recipe_names}
 
     def _typed(self, name: str, text: str) -> list[str]:

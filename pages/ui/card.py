@@ -13,10 +13,13 @@ from gptcore.published import fetching
 from gptcore.text import symbols_of
 from gptcore.views import ModelSettings
 from gptcore.workers.queue import Status
+from pages.decks.main_control import main_control
+from pages.decks.presenting import Presentation
+from pages.decks.shelf import SHIPPED, Shelf
 from pages.ui import link, runs, sidebar, workspace
 from pages.ui.downloads import DOWNLOAD, Missing
 from pages.ui.page import Asked, page_named
-from pages.ui.widgets import Changes, Widget, button, for_settings
+from pages.ui.widgets import Changes, Widget, for_settings
 
 _HEAVY = 10**8  # parameters × context: about 10 ms for a forward pass
 _NOT_COMPARED = "A model is pinned, but this view draws one model at a time."
@@ -24,22 +27,32 @@ _NOT_COMPARED = "A model is pinned, but this view draws one model at a time."
 
 class Card:
     def __init__(
-        self, page: str, query: Mapping[str, str], viewer: str, tab: str, is_host: bool = False
+        self,
+        page: str,
+        query: Mapping[str, str],
+        viewer: str,
+        tab: str,
+        is_host: bool = False,
+        is_export: bool = False,  # worked out beside what the tab shows, which must go on
     ) -> None:
+        self.name, self.query, self.is_export = page, query, is_export
         self.workspace, here = workspace.enter(viewer, tab)
         self.page, self.library = page_named(page), Library(self.workspace.store)
         runs.carry_on(self.library, self.workspace)
         self.link = link.read(self.page, query, self.library)
+        self.presentation = Presentation(self.link.display, query, self.library)
+        unattended = is_export and bool(self.presentation.slide)
         self.additions = self.page.additions(
-            Asked(self.link.view, query, self.library, self.workspace)
+            Asked(self.link.view, query, self.library, self.workspace, unattended)
         )
-        self.view, self.error = self.additions.instead or self.link.view, ""
+        self.view, self.error = self.additions.instead or self.link.view, self.presentation.lacking
         self.missing = self._missing(is_host)
         try:
-            tasks = [] if self.additions.kept or self.missing else self.view.tasks()
+            tasks = [] if self.additions.kept or self.missing or self.error else self.view.tasks()
         except ValueError as error:
             tasks, self.error = [], str(error)
-        followed = runs.Followed(tasks, page, self.workspace, here, self.page.keeps_running)
+        place, lasts = ("export", False) if is_export else (page, self.page.keeps_running)
+        followed = runs.Followed(tasks, place, self.workspace, here, lasts)
         self.work = self.additions.kept or followed
 
     def _missing(self, is_host: bool) -> Missing | None:
@@ -108,17 +121,20 @@ class Card:
             chart = self._chart(statuses)
         except ValueError as problem:
             error = str(problem)
-        strip, query = chart.strip if chart else None, asked.query(self.page) | dict(added.link)
-        missing = self.missing
+        strip, query = chart.strip if chart else None, self._fitted
+        missing, is_lacking = self.missing, bool(self.presentation.lacking)
+        corrections = self.presentation.losses + asked.losses + asked.corrections * arriving
         facts = missing.facts if missing else chart.facts if chart else []
         return {
             "query": query,
             "unlinked": [name for name, control, _ in asked.view.controls() if not control.linked],
             "private": bool(added.kept and added.kept.runs)
+            or asked.display.deck not in ("", *SHIPPED)
             or any(item in "".join(query.values()) for item in self.library.items),
             "subject": self.subject.link(),
-            "corrections": asked.losses + asked.corrections * arriving,
+            "corrections": [] if is_lacking else corrections,
             "display": asdict(asked.display),
+            "presentation": self.presentation.described(),
             "header": self._header(),
             "controls": [*for_settings(asked.view, "popover"), *added.widgets],
             "sidebar": sidebar.widgets(asked, self.library, self.subject),
@@ -130,26 +146,32 @@ class Card:
             "dark": DARK,
             "facts": [asdict(fact) for fact in facts],
             "strip": strip and asdict(strip) | {"text": symbols_of(strip.text)},
-            "caption": "" if missing else view.caption + added.caption,
+            "caption": "" if missing or is_lacking else view.caption + added.caption,
             "pinned": view.comparison or _NOT_COMPARED * bool(asked.pinned),
-            "notes": [] if missing else [*self._why_small, *view.notes, *added.notes],
+            "notes": [] if missing or is_lacking else [*self._why_small, *view.notes, *added.notes],
             "activity": asdict(missing.activity if missing else runs.activity(self.work, statuses)),
             "code": view.code(),
+        } | (self._for_export(chart) if self.is_export and chart else {})
+
+    @property
+    def _fitted(self) -> dict[str, str]:
+        if self.presentation.lacking:  # nothing may stand in for what a slide shows
+            return dict(self.query)
+        return self.link.query(self.page) | dict(self.additions.link)
+
+    def _for_export(self, chart: Chart) -> dict[str, Any]:
+        tasks = self.work.tasks if isinstance(self.work, runs.Followed) else []
+        is_fixed = self.additions.kept and self.view is not self.link.view  # it shows kept runs
+        return {
+            "main": None if is_fixed else main_control(self.view, [t.seconds for t in tasks]),
+            "footer": self.view.footer + self.additions.caption,
+            "file": self.view.file_name(chart),
         }
 
     def _header(self) -> list[Widget]:
         options = [(kind.title, {"view": name}) for name, kind in self.page.views.items()]
         views = {"kind": "segments", "name": "view", "label": "View", "options": options}
-        presenting = self.link.display.present
-        turns = [button("Previous", does="previous"), button("Next", does="next")]
-        return [
-            views | {"value": self.link.view.title},
-            *(turns if presenting else []),
-            *for_settings(self.link.display, "popover"),
-            button(
-                "Exit" if presenting else "Present", {"present": not presenting}, name="present"
-            ),
-        ]
+        return self.presentation.header(views | {"value": self.link.view.title})
 
     def export(self, kind: str) -> tuple[str, str | bytes]:
         """A kept item's file, or the figure's. For a picture, that is a slide to be drawn."""
@@ -160,19 +182,28 @@ class Card:
             weights = self.library.weights(item)
             data = checkpoint.model_to_bytes(weights.model, weights.vocabulary, weights.origin)
             return file_name(item), data
-        if kind not in ("png", "svg", "csv"):
+        if kind not in ("png", "svg", "csv", "picture"):
             raise ValueError("That has been deleted.")
         if not (chart := self._chart(self.work.statuses())):
             raise ValueError("There is no figure to export yet.")
         footer = self.view.footer + self.additions.caption
-        contents = chart.csv() if kind == "csv" else to_json(chart.slide(footer))
-        return f"{self.view.file_name(chart)}.{kind}", contents
+        name, is_titled = self.view.file_name(chart), self.query.get("title") != "false"
+        if kind == "csv":
+            return f"{name}.csv", chart.csv()
+        spec = chart.picture() if kind == "picture" else chart.slide(footer, is_titled)
+        return f"{name}{'-untitled' * (not is_titled)}.{kind}", to_json(spec)
+
+    def _add_to_deck(self, deck: str) -> Changes:
+        settings = self._fitted | dict(self.additions.slide)
+        name, added = Shelf(self.library).add(deck, self.name, settings)
+        return {"deck": name, "title": added.title, "slides": len(added.slides)}
 
     def act(self, action: str, *arguments: Any) -> Changes:
         """Do what a button or a click on the figure asks, and return the settings it changes."""
         actions: dict[str, Callable[..., Changes | None]] = {
             "pick": self.view.picked,
             sidebar.PIN: lambda: {"pin": link.pin_of(self.subject), **self.view.pinning()},
+            "Add to deck": self._add_to_deck,
             "Stop": self.work.stop,
             "Continue": self.work.resume,
             "Retry": self.work.resume,

@@ -9,31 +9,11 @@ import streamlit as st
 
 from gptcore import Corpus, checkpoint
 from gptcore.library import Library
-from gptcore.text import MAX_TEXT_BYTES
+from gptcore.text import ENCODINGS, MAX_TEXT_BYTES, UnknownEncoding, proposed_encoding
 from gptcore.views import ModelSettings
 from gptcore.views.model_settings import require_offered
 from pages.ui import link, viewer, workspace
 from pages.ui.streamlit_internals import release_uploads
-
-ENCODINGS = {
-    None: "UTF-8, or UTF-16 with a BOM",
-    "cp1252": "Western European (Windows-1252, Latin-1)",
-    "mac_roman": "Western European (Mac Roman)",
-    "cp1250": "Central European (Windows-1250)",
-    "cp1251": "Cyrillic (Windows-1251)",
-    "koi8_r": "Cyrillic (KOI8-R)",
-    "cp1253": "Greek (Windows-1253)",
-    "cp1254": "Turkish (Windows-1254)",
-    "cp1255": "Hebrew (Windows-1255)",
-    "cp1256": "Arabic (Windows-1256)",
-    "cp932": "Japanese (Shift JIS)",
-    "gb18030": "Chinese (GB18030)",
-    "big5": "Chinese (Big5)",
-    "cp949": "Korean (Windows-949)",
-    "utf-16-le": "UTF-16 little-endian, no BOM",
-    "utf-16-be": "UTF-16 big-endian, no BOM",
-    "utf-32": "UTF-32",
-}
 
 
 @contextmanager
@@ -59,13 +39,10 @@ def dialog(query: Mapping[str, str]) -> None:
     current, *_ = link.read_model(query, own)
     upload, paste, model = st.tabs(["Upload a text", "Paste a text", "Save or open a model"])
     with upload, _explaining_errors():
-        file = st.file_uploader("A plain text file", max_upload_size=MAX_TEXT_BYTES >> 20)
-        encoding = st.selectbox("Encoding", list(ENCODINGS.values()))
-        if file:
-            codec = next(name for name, label in ENCODINGS.items() if label == encoding)
-            corpus = Corpus.from_bytes(file.getvalue(), file.name, codec)
-            # A wrong encoding can decode without error, so the viewer sees the text first.
-            st.html(f'<pre class="lab-preview">{html.escape(_excerpt(corpus))}</pre>')
+        # Its own limit counts in other megabytes on other systems, so ours decides.
+        label = f"A plain text file, of up to {MAX_TEXT_BYTES >> 20} MB"
+        if file := st.file_uploader(label, key="text"):
+            corpus = _previewed(file.getvalue(), file.name, file.file_id)
             corpus.require_context(current.context)
             if st.button("Use this file", type="primary"):
                 _use_text(corpus, current, own)
@@ -87,6 +64,21 @@ def dialog(query: Mapping[str, str]) -> None:
     st.caption(
         "What you load is kept on this server, for this browser alone. Experiments, Runs lists it."
     )
+
+
+def _previewed(data: bytes, name: str, key: str) -> Corpus:
+    """A wrong encoding can decode without error, so the viewer sees the text first."""
+    try:
+        corpus = Corpus.from_bytes(data, name)
+    except UnknownEncoding:
+        names, proposed = list(ENCODINGS), proposed_encoding(data)
+        encoding = st.selectbox(
+            "Encoding: this file is not UTF-8. Choose another if the text below looks wrong.",
+            names, names.index(proposed) if proposed else None, ENCODINGS.__getitem__, key,
+        )  # fmt: skip
+        corpus = Corpus.from_bytes(data, name, encoding)
+    st.html(f'<pre class="lab-preview">{html.escape(_excerpt(corpus))}</pre>')
+    return corpus
 
 
 def _excerpt(corpus: Corpus) -> str:

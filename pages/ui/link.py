@@ -10,7 +10,7 @@ from gptcore.published.catalogue import MODELS
 from gptcore.store import Item
 from gptcore.text import shortened
 from gptcore.views import ModelSettings, View, Weights
-from gptcore.views.controls import Menu, Switch, as_text
+from gptcore.views.controls import Menu, Number, Switch, Text, as_text
 from gptcore.views.model_settings import SWITCHES, UNTRAINED
 from gptcore.views.settings import Settings, setting
 from pages.ui.page import Page
@@ -24,6 +24,14 @@ class Display(Settings):
     present: bool = setting(Switch("Present", default=False, drawn=False))
     settings: bool = setting(
         lambda s: Switch("Settings", default=False, drawn=s.present, locked=not s.present)
+    )
+    deck: str = setting(Text("Deck", default="", drawn=False))
+    slide: int = setting(
+        lambda s: Number("Slide", range(1, 1000), default=1, drawn=False, locked=not s.deck)
+    )
+    ask: bool = setting(lambda s: Switch("Ask", default=False, drawn=False, locked=not s.deck))
+    notes: bool = setting(
+        lambda s: Switch("Notes", default=False, drawn=bool(s.deck), locked=not s.deck)
     )
 
 

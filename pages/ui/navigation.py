@@ -4,6 +4,7 @@ The card (assets/card) keeps the settings in the address and fetches its own fig
 a control never reruns this.
 """
 
+import secrets
 from functools import partial
 
 import streamlit as st
@@ -33,7 +34,8 @@ def show_current_page() -> None:
     part = st.components.v2.component("card", js=_LOADER, isolate_styles=False)
     data = {
         "place": "card",
-        "page": page.title,  # so that the card hears of a page change
+        "page": page.title,
+        "rerun": secrets.token_hex(4),  # so that the card hears of every one
         "titles": TITLES,
         "shared": SHARED,
         "opened": st.session_state.setdefault("opened", st.query_params.to_dict()),

@@ -19,6 +19,7 @@ class Asked:
     query: Mapping[str, str]
     library: Library
     workspace: Workspace
+    unattended: bool = False  # for a deck's export, with nobody to press a button
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Additions:
     notes: Sequence[str] = ()
     caption: str = ""  # added to the view's, in exports too
     link: Mapping[str, str] = field(default_factory=dict)
+    slide: Mapping[str, str] = field(default_factory=dict)  # what a deck must add to see the same
     subject: ModelSettings | None = None  # what Pin and Save take, if not the view's model
     kept: Kept | None = None  # these runs stand in for the view's tasks
     results: Callable[[Sequence[Status]], Sequence[Any]] | None = None  # if not one for each task

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 # Private, and not worth compressing: that would take longer than sending.
 _FRESH = {"Cache-Control": "no-store", "Content-Encoding": "identity"}
 _FIRST_RESULT_WAIT = 0.25  # seconds
+_TYPES = {".css": "text/css", ".js": "text/javascript", ".html": "text/html"}
+_MAX_DECK_BYTES = 40 * 2**20  # its pictures, on their way into PowerPoint
 
 
 def _is_host(request: Request) -> bool:
@@ -46,7 +48,8 @@ def _on_card(handle: Callable[[Request, "Card"], Awaitable[Response]]) -> Callab
         def open_card() -> "Card":
             from pages.ui.card import Card
 
-            return Card(page, request.query_params, *who, _is_host(request))
+            is_export = "x-lab-export" in request.headers
+            return Card(page, request.query_params, *who, _is_host(request), is_export)
 
         try:
             return await handle(request, await lanes.quick.run(open_card, request))
@@ -80,6 +83,19 @@ async def _act(request: Request, card: "Card") -> Response:
     return JSONResponse(await run_in_threadpool(card.act, *asked))
 
 
+async def _decks(request: Request) -> Response:
+    who, body = viewer.identify(request), await request.body()
+    await lanes.quick.run(lambda: None, request)  # until torch has loaded
+    from pages.decks.requests import answer
+
+    action, name = request.path_params["action"], request.query_params.get("name", "")
+    try:
+        reply = await run_in_threadpool(answer, action, body, name, who)
+    except ValueError as error:
+        return PlainTextResponse(str(error), 400, _FRESH)
+    return (Response if isinstance(reply, bytes) else JSONResponse)(reply, 200, _FRESH)
+
+
 async def _presence(request: Request) -> Response:
     """A tab calls in now and then, which keeps its runs going, and says when it closes."""
     who = viewer.identify(request)
@@ -97,8 +113,7 @@ async def _presence(request: Request) -> Response:
 
 def _file(path: Path, cache: str = "no-cache") -> Route:
     async def endpoint(request: Request) -> FileResponse:
-        kind = "text/css" if path.suffix == ".css" else "text/javascript"
-        return FileResponse(path, media_type=kind, headers={"Cache-Control": cache})
+        return FileResponse(path, media_type=_TYPES[path.suffix], headers={"Cache-Control": cache})
 
     return Route(f"/{path.name}", endpoint)
 
@@ -117,8 +132,10 @@ ROUTES = [
             Route("/screen/{page}", _on_card(_screen)),
             Route("/export/{kind}/{page}", _on_card(_export)),
             Route("/act/{page}", _on_card(_act), methods=["POST"]),
+            Route("/decks/{action}", _decks, methods=["POST"], max_body_size=_MAX_DECK_BYTES),
             Route("/presence", _presence, methods=["PUT", "DELETE"]),
             _file(_plotly_bundle(), "max-age=86400"),
+            *map(_file, [ASSETS / "style.css", ASSETS / "decks" / "worksheet.html"]),
             *map(_file, (ASSETS / "card").iterdir()),
         ],
     )

@@ -106,5 +106,6 @@ def kept_runs(asked: Asked, view: views.Runs) -> Additions:
             _STOP_ALL: going.stop,
             _DELETE_SWEPT: lambda: delete(*swept),
         },
+        slide={"ticked": " ".join(run.id for run in ticked)} if ticked else {},
         kept=runs.Kept(ticked, library, asked.workspace),
     )

@@ -15,6 +15,7 @@ from pages.ui.widgets import Widget, button, for_settings, menu
 
 PIN = "Pin"
 _PRESETS = {name: ModelSettings.of(config).link() for name, config in PRESETS.items()}
+_DIALOGS = [button("Files", does="files"), button("Decks", does="decks")]
 _RESET = {name: None for name in ModelSettings().by_name() if name != "seed"} | {"weights": None}
 
 
@@ -30,6 +31,9 @@ def offer_of_trained(model: ModelSettings) -> list[Widget]:
 
 
 def widgets(link: Link, library: Library, subject: ModelSettings) -> list[Widget]:
+    if link.view.own_model:
+        remark = f"This view uses {link.view.own_model}, so the model's settings do not apply."
+        return [{"kind": "remark", "name": "own", "value": remark}, *_DIALOGS]
     model = link.model
     state = "architecture locked by the weights" if model.weights else "untrained"
     state = "trained, until you change a setting" if link.implied else state
@@ -57,7 +61,7 @@ def widgets(link: Link, library: Library, subject: ModelSettings) -> list[Widget
         button("Unpin", unpin, name=PIN)
         if link.pinned
         else button(PIN, hint=f"Pin: {subject.caption}"),
-        button("Files", does="files"),
+        *_DIALOGS,
         *[menu("Corpus", texts, [c["corpus"] for _, c in texts].index(model.corpus.link))]
         * (len(texts) > 1),
         fold

@@ -30,10 +30,12 @@ function shareTheme(paths) {
 }
 """
 
-# No option sets the page's padding, or hides the header and sidebar for a presentation.
+# No option sets the page's padding, hides the header and sidebar for a presentation, or hides
+# an uploader's size limit where ours is the one that counts.
 STYLE = """
 [data-testid="stMainBlockContainer"] { padding: 58px 24px 40px; }
 [data-testid="stMainBlockContainer"] > [data-testid="stVerticalBlock"] { gap: 8px; }
+.st-key-text [data-testid="stFileUploaderDropzoneInstructions"] { visibility: hidden; }
 [data-stale="true"] { opacity: 1 !important; }
 [data-testid="stStatusWidget"] { display: none; }
 [data-testid="stSidebarHeader"] { height: 44px; margin-bottom: 0; }

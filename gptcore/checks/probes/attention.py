@@ -10,6 +10,7 @@ from gptcore.checks.probes.subject import CannotTell, Subject, found
 from gptcore.results import Finding
 from gptcore.tape import Attending, attention_in
 from gptcore.tape.attention import projections
+from gptcore.text import magnitude
 
 
 def _preferences(attention: Attending) -> Tensor:
@@ -52,7 +53,7 @@ def positions(subject: Subject) -> Iterator[Finding]:
                 first.pairs.place,
                 "Relative positions do not depend on the distance alone",
                 f"On one token repeated, moving a query and its key on by one changes their "
-                f"score by up to {drift:.1e}.",
+                f"score by up to {magnitude(drift)}.",
                 "Rotate queries and keys alike, and pair the columns as the angles do.",
                 "an absolute position bias inside attention.",
             )

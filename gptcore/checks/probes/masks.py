@@ -5,6 +5,7 @@ from torch import Tensor
 from gptcore.checks.probes.subject import found
 from gptcore.results import Finding
 from gptcore.tape import Attending, Step, Tape, attention_in
+from gptcore.text import magnitude
 
 _NOTHING = 1e-30
 _MASK = "Before the softmax: scores = scores.masked_fill(ones(T, T).triu(1).bool(), -inf)."
@@ -25,7 +26,7 @@ def future_weights(attention: Attending) -> Finding | None:
     future, past = squares.triu(1), squares.tril(-1)
     if min(future.max(), past.max()) < _NOTHING:
         return None
-    size = f"Later positions get attention weights of up to {future.max():.1e}"
+    size = f"Later positions get attention weights of up to {magnitude(future.max())}"
     if future.triu(2).max() < _NOTHING:
         return _sees_future(attention, "the mask is off by one", f"{size}, one step ahead only.")
     if future[:, 1:].max() < _NOTHING:

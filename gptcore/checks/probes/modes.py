@@ -9,6 +9,7 @@ from gptcore.checks.comparing import Edits
 from gptcore.checks.probes.subject import Subject, found
 from gptcore.results import Finding
 from gptcore.tape import Place
+from gptcore.text import magnitude
 
 
 def _dropouts(subject: Subject, training: bool) -> list[tuple[float, Place]]:
@@ -46,14 +47,14 @@ def eval_is_repeatable(subject: Subject) -> Iterator[Finding]:
         yield found(
             place,
             "The model remembers its last call",
-            f"The same input and random state give logits that differ by {change:.1e}.",
+            f"The same input and random state give logits that differ by {magnitude(change)}.",
             "Clear any cache between calls, and do not change a weight or buffer in place.",
         )
     else:
         yield found(
             place,
             "The model is random in eval mode",
-            f"Two passes on the same input give logits that differ by {change:.1e}.",
+            f"Two passes on the same input give logits that differ by {magnitude(change)}.",
             "Draw random numbers only if self.training, and make layers in __init__.",
         )
 

@@ -13,6 +13,7 @@ from gptcore.checks.probes.subject import CannotTell, Subject, found
 from gptcore.results import Finding
 from gptcore.results.leaks import TOLERANCE
 from gptcore.tape import Place, Step
+from gptcore.text import magnitude
 
 _CUTS = 10
 
@@ -45,7 +46,9 @@ def future(subject: Subject) -> Iterator[Finding]:
 
 
 def _leak(subject: Subject, cut: int, leak: float, training: bool) -> Finding:
-    evidence = f"Changing the tokens from position {cut} on moves earlier logits by {leak:.1e}"
+    evidence = (
+        f"Changing the tokens from position {cut} on moves earlier logits by {magnitude(leak)}"
+    )
     evidence += " in training mode, and not in eval mode." if training else "."
     length = subject.ids.size(1)
     cut = min(cut, length - 1)
@@ -85,7 +88,8 @@ def other_sequences(subject: Subject) -> Iterator[Finding]:
                 yield found(
                     step.place if step else Place(),
                     f"The sequences of a batch affect one another{' in training mode' * training}",
-                    f"Changing the other sequences moves the first one's logits by {change:.1e}.",
+                    "Changing the other sequences moves the first one's logits by "
+                    f"{magnitude(change)}.",
                     _unmixing(step, "sequences"),
                 )
                 return
@@ -99,7 +103,7 @@ def other_sequences(subject: Subject) -> Iterator[Finding]:
         yield found(
             step.place if step else Place(),
             "A sequence's logits depend on its place in the batch",
-            f"Copies of one sequence in one batch get logits that differ by {change:.1e}.",
+            f"Copies of one sequence in one batch get logits that differ by {magnitude(change)}.",
             "Something is indexed by the batch axis, often positions: use size(1), not size(0).",
         )
 
@@ -158,8 +162,9 @@ def other_lengths(subject: Subject) -> Iterator[Finding]:
                 yield found(
                     Place(),
                     "A prediction depends on how long the input is",
-                    f"The first {shape[1]} tokens alone get logits that differ by {change:.1e} "
-                    f"from theirs among {length}, so generating will not match training.",
+                    f"The first {shape[1]} tokens alone get logits that differ by "
+                    f"{magnitude(change)} from theirs among {length}, so generating will not "
+                    "match training.",
                     "Count positions from the start, and keep the length out of any scale.",
                 )
                 return

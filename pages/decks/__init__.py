@@ -1,0 +1,1 @@
+"""Lectures as lists of links: their file, keeping and editing them, and PowerPoint."""
