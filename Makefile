@@ -2,13 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
 
-.PHONY: run test test-deployment test-published lint benchmark
+.PHONY: run test test-screens test-firefox test-deployment test-published lint benchmark
 
 run: $(READY)
 	$(BIN)/streamlit run app.py
 
 test: $(READY)
-	$(BIN)/pytest -n 2 --dist worksteal -m "not deployment and not published"
+	$(BIN)/pytest -n 2 --dist worksteal -m "not screens and not deployment and not published"
+
+test-screens: $(READY)
+	$(BIN)/pytest -n 2 --dist worksteal -m screens
+
+test-firefox: $(READY)
+	$(BIN)/pytest -n 2 --dist worksteal --firefox -m "not chromium and not screens and not deployment" tests/browser
 
 test-deployment: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal -m deployment

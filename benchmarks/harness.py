@@ -1,4 +1,4 @@
-"""A server on loopback and a Chromium to look at it. The browser tests use these too."""
+"""A server on loopback and a browser to look at it. The browser tests use these too."""
 
 import os
 import shutil
@@ -89,3 +89,12 @@ def chromium() -> Iterator[Browser]:
         if not path and not Path(playwright.chromium.executable_path).exists():
             subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
         yield playwright.chromium.launch(executable_path=path)
+
+
+@contextmanager
+def firefox() -> Iterator[Browser]:
+    """The one on PATH, driven over WebDriver BiDi."""
+    if not (path := shutil.which("firefox-esr") or shutil.which("firefox")):
+        raise RuntimeError("Firefox is not on PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)

@@ -59,7 +59,8 @@ def _my_run(asked: Asked) -> Additions:
         return Additions()
     if not run:
         notes += [f"A run with these settings takes {wait}."] * (view.plan.seconds > 30)
-        return Additions(replace(view, started=False), widgets, actions={START: start}, notes=notes)
+        waiting = replace(view, started=False)
+        return Additions(waiting, widgets, actions={START: start}, notes=notes, is_fixed=True)
     shown = library.view(run)
     if (shown.plan, shown.model.corpus) != (view.plan, view.model.corpus):
         notes.append(
@@ -78,6 +79,7 @@ def _my_run(asked: Asked) -> Additions:
         caption=f" · {run.name}",
         link=link,
         slide={"run": run.id},
+        is_fixed=True,
         subject=_trained(run, library) if usable else None,
         kept=runs.Kept([run], library, asked.workspace),
         results=lambda statuses: [statuses[0].latest or shown.start],

@@ -12,6 +12,10 @@ settings.load_profile("quick")
 torch.set_num_threads(1)  # as in the dashboard
 
 
+def pytest_addoption(parser):
+    parser.addoption("--firefox", action="store_true", help="run browser tests in Firefox")
+
+
 def pytest_configure(config):
     """Only `-m published` reaches the network, or sees what this machine has downloaded."""
     if config.option.markexpr != "published":

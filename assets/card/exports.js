@@ -13,7 +13,7 @@ export class Exports {
       button("HTML", () => exportView(card)),
       this.titled,
     );
-    const more = element("details", {}, element("summary", { role: "button" }, "More"), menu);
+    const more = element("details", {}, element("summary", { role: "button", ariaLabel: "More exports" }, "More"), menu);
     addEventListener("pointerdown", ({ target }) => more.open && !more.contains(target) && (more.open = false));
     more.onkeydown = ({ key }) => key === "Escape" && (more.open = false);
     this.node = element("div", { className: "lab-exports" },

@@ -3,9 +3,8 @@
 import { element } from "./dom.js";
 
 const SMALLEST_TEXT = 9.05; // pixels
-const USUAL_ZOOM = SMALLEST_TEXT / 11;
-const SQUEEZE = 1.25; // a plot that is only this much too wide is laid out narrower
-const TITLE_HEIGHT = 26;
+const PANEL_WIDTH = 448; // its 11 px labels can still be read on a screen of 390
+const [TITLE_HEIGHT, PLACEHOLDER_HEIGHT] = [26, 110];
 
 export function legibleZoom(texts) {
   const sizes = [...texts].filter((text) => text.textContent.trim()).map((text) => parseFloat(getComputedStyle(text).fontSize));
@@ -17,7 +16,7 @@ export function stackPlot({ data, layout }, [minWidth, minHeight], room) {
   const { margin } = layout;
   const panels = Object.keys(layout).filter((name) => /^xaxis\d*$/.test(name)).map((name) => name.slice(5));
   const legend = layout.showlegend ? 10 * new Set(data.map(({ name }) => name)).size : 0;
-  const fitted = (needed) => Math.floor(Math.max(room, needed < (SQUEEZE * room) / USUAL_ZOOM ? Math.min(needed, room / USUAL_ZOOM) : needed));
+  const fitted = (needed) => Math.floor(Math.max(room, needed));
   if (panels.length < 2 || minWidth <= room || layout.meta === "one table") {
     return { data, layout: { ...layout, width: fitted(minWidth), height: minHeight + 60 + legend } };
   }
@@ -25,14 +24,18 @@ export function stackPlot({ data, layout }, [minWidth, minHeight], room) {
   const across = minWidth - margin.l - margin.r;
   const domains = panels.map((n) => layout[`xaxis${n}`].domain);
   margin.l = Math.max(margin.l, Math.round(across * (domains[1][0] - domains[0][1])));
-  const width = fitted(across * Math.max(...domains.map(([from, to]) => to - from)) + margin.l + margin.r);
-  const [gap, pitch] = [margin.b + 12, minHeight];
-  const inner = panels.length * pitch - gap;
-  const titles = layout.annotations.map(({ x }) => domains.findIndex(([from, to]) => from <= x && x <= to));
+  const widest = across * Math.max(...domains.map(([from, to]) => to - from)) + margin.l + margin.r;
+  const width = fitted(widest < 1.1 * PANEL_WIDTH ? Math.min(widest, PANEL_WIDTH) : widest);
+  const isPlaceholder = (n) => data.every(({ xaxis, mode, text }) => xaxis !== `x${n}` || (mode === "text" && text.length < 2));
+  const heights = panels.map((n) => (isPlaceholder(n) ? PLACEHOLDER_HEIGHT : minHeight));
+  const above = (place) => heights.slice(0, place).reduce((sum, height) => sum + height, 0);
+  const gap = margin.b + 12;
+  const inner = above(panels.length) - gap;
+  const titles = layout.annotations.map(({ x }) => domains.findIndex(([from, to]) => from < x && x < to));
   panels.forEach((n, place) => {
     const title = layout.annotations[titles.indexOf(place)];
-    const top = 1 - (place * pitch + (title ? TITLE_HEIGHT : 0)) / inner;
-    const bottom = Math.max(0, 1 - ((place + 1) * pitch - gap) / inner);
+    const top = 1 - (above(place) + (title ? TITLE_HEIGHT : 0)) / inner;
+    const bottom = Math.max(0, 1 - (above(place + 1) - gap) / inner);
     layout[`xaxis${n}`].domain = [0, 1];
     layout[`yaxis${n}`].domain = [bottom, top];
     if (title) Object.assign(title, { x: 0.5, y: top });
@@ -41,12 +44,13 @@ export function stackPlot({ data, layout }, [minWidth, minHeight], room) {
   return { data, layout: { ...layout, width, height: inner + margin.t + margin.b + legend } };
 }
 
-// A label that lies across panels becomes a line of ordinary text, in the same colours.
-function caption(text) {
-  const spans = [...text.childNodes].map((part) =>
-    element("span", { style: `color: ${getComputedStyle(part instanceof Element ? part : text).fill}` }, part.textContent),
-  );
-  return element("p", {}, ...spans);
+// Labels that lie in no panel become a line of ordinary text, in the same colours.
+function caption(texts) {
+  const span = (part) => {
+    const { fill, fontWeight } = getComputedStyle(part instanceof Element ? part : part.parentNode);
+    return element("span", { style: `color: ${fill}; font-weight: ${fontWeight}` }, part.textContent);
+  };
+  return element("p", {}, ...texts.flatMap((text, place) => [place ? "\u2003" : "", ...[...text.childNodes].map(span)]));
 }
 
 // One copy of the diagram for each panel that it lists, cut down to that. Returns whether all fit.
@@ -57,12 +61,14 @@ export function stackDiagram(svg, room) {
   const panels = isStacked ? JSON.parse(svg.dataset.panels) : [[0, 0, whole.width, whole.height]];
   svg.style.cssText = `width: ${whole.width}px; height: ${whole.height}px`;
   const [origin, boxes] = [svg.getBoundingClientRect(), marks.map((mark) => mark.getBoundingClientRect())];
+  const middleOf = (index) => boxes[index].y - origin.y + boxes[index].height / 2;
+  const isBeside = (index, top, bottom) => top < middleOf(index) && middleOf(index) < bottom;
   const isIn = (index, [left, top, right, bottom]) => {
     const { x, y, width, height } = boxes[index];
     if (!isStacked || !(width || height)) return true; // hidden until its token is pointed at
     const [across, down] = [x - origin.x, y - origin.y];
     if (marks[index].tagName !== "text") return across < right && across + width > left && down < bottom && down + height > top;
-    return across > left - 3 && across + width < right + 3 && down + height / 2 > top && down + height / 2 < bottom;
+    return across > left - 1 && across + width < right + 1 && isBeside(index, top, bottom);
   };
 
   let allFit = true;
@@ -78,7 +84,11 @@ export function stackDiagram(svg, room) {
     allFit &&= zoom * (right - left) < room + 2;
     return element("div", { className: "lab-panel" }, copy);
   });
-  const loose = marks.filter((mark, index) => mark.tagName === "text" && !panels.some((panel) => isIn(index, panel)));
-  svg.replaceWith(...nodes, ...loose.map(caption));
+  const loose = [...marks.keys()].filter((index) => marks[index].tagName === "text" && !panels.some((panel) => isIn(index, panel)));
+  const beside = (place) => loose
+    .filter((index) => panels.findIndex(([, top, , bottom]) => isBeside(index, top, bottom)) === place)
+    .sort((a, b) => boxes[a].x - boxes[b].x)
+    .map((index) => marks[index]);
+  svg.replaceWith(...nodes.flatMap((node, place) => [caption(beside(place)), node]), ...beside(-1).map((text) => caption([text])));
   return allFit;
 }

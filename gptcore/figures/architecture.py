@@ -35,7 +35,7 @@ def architecture(
     canvas, model = Canvas(stretch=1.09), describe(config)
     _draw_model(canvas, config)
     _draw_block(canvas, model, config)
-    for panel in ((0, 324, 0, 164), (322, 629, 20, 118), (629, 920, 20, 142)):
+    for panel in ((0, 326, 0, 164), (325, 629, 20, 118), (629, 920, 20, 142)):
         canvas.panel(*panel)
     canvas.panel(0, 499, 179)
     canvas.panel(499, 920, 179)
@@ -161,8 +161,9 @@ def _draw_model(canvas: Canvas, config: GPTConfig) -> None:
 
     key = (("B", "batch"), ("T", "time"), ("C", "width"), ("V", "vocabulary"))
     shapes = " · ".join(tinted(name, AXIS[axis]) for axis, name in key)
-    canvas.label((918, 168), f"Shapes: {shapes}", 13, MUTED, "left")
-    canvas.label((918, 153), "Counts are parameters. Click a part to open it.", 13, MUTED, "left")
+    canvas.label((918, 168), f"Counts: parameters. Shapes: {shapes}", 13, MUTED, "left")
+    with canvas.group(data_live=1, display="none"):  # not in an export
+        canvas.label((918, 153), "Click a part to open it.", 13, MUTED, "left")
     if tied:
         canvas.path(
             (135, 32), (135, 20), (780, 20), (780, 32), colour=MODEL, dash="dash", width=2.5

@@ -243,7 +243,8 @@ def cross_attention(result: RandomCrossAttention, head: int | None = None) -> Ch
     )
     numbers: Spec = {"target": range(targets)}
     numbers |= {f"source_{i}": column for i, column in enumerate(weights.T)} | {"row_sum": sums}
-    return Chart("cross-attention", finding, data, layout, lambda: numbers, (640, 300))
+    size = (530 if sources <= 10 else 640, 300)
+    return Chart("cross-attention", finding, data, layout, lambda: numbers, size)
 
 
 def translation(

@@ -38,7 +38,7 @@ def change_panel(result: Causality, healthy: Causality | None = None, size: int 
     data = [line([edit, edit], [0, top], "", MUTED, "dot", 1.5) | {"hoverinfo": "skip"}]
     if healthy:
         marker = {"color": OTHER, "symbol": "square-open", "size": size + 1}
-        data.append(_marks(healthy, list(range(length)), "", marker))
+        data.append(_marks(healthy, list(range(length)), "healthy model", marker))
     data += [
         _marks(result, places, name, {"color": colour, "symbol": symbol, "size": size})
         for places, name, colour, symbol in groups

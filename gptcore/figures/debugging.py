@@ -112,12 +112,13 @@ def fault_checks(
 
 def _cells(examination: Examination, healthy: Examination) -> list[tuple[str, Verdict]]:
     start, leak, run = examination.initial_loss, examination.causality, examination.overfit
+    nothing = "nothing more" if examination.failed else "nothing found"
     cells = [
         (f"{start.verdict.value[0]} {format_loss(start.loss)}", start.verdict),
         (f"{leak.verdict.value[0]} {magnitude(leak.leak)}", leak.verdict),
         ("…", Verdict.RUNNING),
         ("…", Verdict.RUNNING),
-        ("nothing found" if examination.probes and healthy.probes else "…", Verdict.RUNNING),
+        (nothing if examination.probes and healthy.probes else "…", Verdict.RUNNING),
     ]
     if run:
         reached = f"{format_loss(run.losses[-1])} at step {len(run.losses)}"

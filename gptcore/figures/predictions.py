@@ -145,11 +145,15 @@ def generated_text(prompt: str, drawn: Sequence[int], vocabulary: Tokens) -> Cha
         for start in range(0, count * height, height)
     ]
     data, layout = arrange(panels, gap=0.02)
-    layout["margin"] = {"l": 4, "r": 4, "t": 24, "b": 4}
+    layout["margin"] = {"l": 4, "r": 4, "t": 28, "b": 4}
     key = f"<b>the prompt</b>, and {tinted('what the model wrote', MODEL)}"
     corner = {"xref": "paper", "x": 1, "xanchor": "right", "yref": "paper", "yanchor": "bottom"}
-    layout["annotations"] = [{"text": key, "showarrow": False, "y": 1} | corner]
+    layout["annotations"] = [
+        {"text": key, "showarrow": False, "y": 1, "font": {"size": size}} | corner
+    ]
     shown = "…" * (len(prompt) > 24) + visible(prompt[-24:])
     finding = f"From “{shown}” the model drew {len(drawn):,} {vocabulary.unit}s, one at a time."
     numbers = {"step": range(1, len(drawn) + 1), "character": symbols_of(vocabulary.pieces(drawn))}
-    return Chart("generated-text", finding, data, layout, lambda: numbers, (920, 320))
+    is_short = count == 1 and all(line.isascii() for line in lines)
+    needed = max(440, round(20 + 0.61 * size * max(map(len, lines)))) if is_short else 920
+    return Chart("generated-text", finding, data, layout, lambda: numbers, (needed, 320))

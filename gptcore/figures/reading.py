@@ -79,7 +79,8 @@ def token_losses(flow: Pass) -> Chart:
     )
     numbers = {"position": places, "true_next": symbols_of(flow.text[1:])}
     numbers |= {"probability": shares.tolist(), "loss": losses.tolist()}
-    return Chart("token-losses", finding, data, layout, lambda: numbers, (920, 300))
+    width = min(920, max(520, 80 + (60 if flow.vocabulary.is_characters else 90) * len(places)))
+    return Chart("token-losses", finding, data, layout, lambda: numbers, (width, 300))
 
 
 def logit_lens(lens: Lens, vocabulary: Tokens) -> Chart:

@@ -48,7 +48,8 @@ def _draw_model(canvas: Canvas, trace: Trace) -> None:
         x, y = pitch * (column + 0.5), 62 + 156 * row
         _card(canvas, trace, stage, (x, y), pitch, names.get(stage.block or 0, ""))
         if not column % 2:
-            canvas.panel(x - pitch / 2, min(WIDTH, x + 1.5 * pitch), y - 62, y + 82)
+            left = x - pitch / 2 + 10 * bool(column)
+            canvas.panel(left, min(WIDTH, x + 1.5 * pitch + 10), y - 62, y + 82)
         note = "same shape out" if stage.block else stage.note
         if per_row <= 5 or stage.point == "positions":
             canvas.label((x, y + 71), note, 13, INK if stage.point == "positions" else MUTED)
@@ -72,9 +73,6 @@ def _draw_block(canvas: Canvas, trace: Trace, block: int) -> None:
     places = [*((x, top) for x in xs), (66, low), (420, low), (820, low)]
     for stage, at in zip(trace.inside(block), places, strict=True):
         _card(canvas, trace, stage, at, 128 if at[1] == top else 160)
-    for panel in ((0, 409, 0, 158), (409, WIDTH, 0, 158), (0, 490, 168, 306)):
-        canvas.panel(*panel)
-    canvas.panel(490, WIDTH, 168, 306)
     canvas.arrow((100, top), (178, top))
     if config.kv_heads < config.n_heads:
         canvas.label((409, 128), f"{config.kv_heads} of each made, then shared", 12, MUTED)

@@ -83,9 +83,9 @@ def _decoder(canvas: Canvas, inside: Inside) -> None:
 
 def sub_layers(inside: Inside) -> Chart:
     canvas = Canvas(_SIZE, 1)
-    for panel in ((0, 569, 0, 153), (603, 968, 0, 153), (0, 383, 182), (383, 669, 182)):
+    for panel in ((0, 567, 0, 151), (603, 968, 0, 153), (0, 383, 182), (383, 669, 155)):
         canvas.panel(*panel)
-    canvas.panel(669, 968, 182)
+    canvas.panel(662, 968, 182)
     _encoder(canvas, inside)
     _decoder(canvas, inside)
     finding = (

@@ -51,7 +51,9 @@ def sweep(points: Sequence[Point], labels: Sequence[str], plot: str = "loss") ->
         rows = [point.run.row() for point in ended if point.run]
         return {name: [row[name] for row in rows] for name in rows[0]} if rows else {"val_loss": []}
 
-    return Chart(f"sweep-{plot}", finding, data, layout, numbers, (700, 280))
+    return Chart(
+        f"sweep-{plot}", finding, data, layout, numbers, (560 if len(groups) < 6 else 700, 280)
+    )
 
 
 def _scatter(groups: dict[tuple[str, ...], Group], labels: Sequence[str], plot: str) -> Panel:

@@ -47,6 +47,7 @@ def _draw(canvas: Canvas, rows: Sequence[_Row]) -> None:
     pitch, width = _BOTTOM / len(rows), _RIGHT - _LEFT
     for index, row in enumerate(rows):
         y, count = pitch * (index + 0.5), len(row.numbers)
+        canvas.panel(_LEFT - 4, _RIGHT + 4, y - pitch / 2, y + pitch / 2)
         canvas.box(((_LEFT + _RIGHT) / 2, y), (width + 8, pitch - 8), "", PANEL, PANEL, radius=6)
         canvas.label((2, y - 9), f"<b>{row.name}</b>", 15, side="right")
         canvas.label((2, y + 10), row.how, 13, MUTED, "right")

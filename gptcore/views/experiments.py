@@ -72,7 +72,7 @@ class Signals(View):
 
 
 class Sharpness(View):
-    title, reads = "Why scale?", "architecture"
+    title, reads, main = "Why scale?", "architecture", "context"
 
     def figure(self, *runs: Any) -> Chart:
         keys, seed, sizes = self.model.context, self.model.seed, signals.HEAD_SIZES

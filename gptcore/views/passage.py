@@ -20,7 +20,7 @@ class PassageView(View):
     text: str = setting(lambda s: s.text_control())
     window: int = setting(lambda s: s.window_control())
     window_length: ClassVar[int] = 128
-    main: ClassVar[str | None] = "position"
+    main: ClassVar[str] = "position"
 
     def text_control(self) -> Text:
         return Text("Text", "Type here, or use a window", default="", resets=("position",))

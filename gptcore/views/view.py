@@ -30,7 +30,7 @@ class View(Settings, ABC):
     is_slow: ClassVar[bool] = False  # at times, whatever the model
     needs_download: ClassVar[str] = ""  # a published model of its own
     own_model: ClassVar[str] = ""  # in words, what it uses in place of `model`
-    main: ClassVar[str | None] = ""  # the setting that moves in an exported page, if not the first
+    main: ClassVar[str] = ""  # the setting that moves in an exported page, if not the first
     needs: ClassVar[int] = 1  # how many of its tasks must have begun before it can be drawn
 
     def __post_init__(self) -> None:

@@ -23,7 +23,7 @@ def _options(control: Control) -> dict[Any, str]:
 def _chosen(view: View) -> tuple[str, Control, Any] | None:
     """The view's `main`, or its first control with a choice, or one of the model's."""
     model, own = view.model, [each for each in view.controls() if each[1].drawn]
-    shared = [each for each in model.controls() if each[0] == "width"]
+    shared = [each for each in model.controls() if each[0] in ("width", view.main)]
     if model.weights and model.weights.name in pretrained.STAGES:
         stages = {UNTRAINED: "Untrained"} | {s: Weights.shipped(s).label for s in pretrained.STAGES}
         shared = [("weights", Menu("Weights", stages, default=UNTRAINED), model.weights.name)]
@@ -48,7 +48,7 @@ def spread(count: int, first: int) -> list[int]:
 def main_control(view: View, seconds: Sequence[float]) -> dict[str, Any] | None:
     """`seconds` is how long each of a figure's tasks takes. The value on screen comes first."""
     most = min(_MOST_SLOW, int(_SECONDS / sum(seconds))) if seconds else _MOST_VALUES
-    if view.main is None or most < 2 or not (chosen := _chosen(view)):
+    if most < 2 or not (chosen := _chosen(view)):
         return None
     name, control, value = chosen
     if name == "width":  # only those that leave the other settings as they are

@@ -76,16 +76,15 @@ def _write(shape: Any, *paragraphs: tuple[str, float, str, bool]) -> None:
 
 
 def _facts(slide: Any, facts: Sequence[dict[str, Any]]) -> list[Any]:
-    boxes = []
+    boxes, pitch = [], (_WIDE + 8) / max(1, len(facts))
+    size = 14 if all(8 * len(fact["value"]) < pitch for fact in facts) else 11
     for index, fact in enumerate(facts):
-        pitch = (_WIDE + 8) / len(facts)
         place = (_MARGIN + pitch * index, _FOOTER_TOP - _FACTS_HEIGHT, pitch - 8, _FACTS_HEIGHT)
         boxes.append(box := slide.shapes.add_textbox(*map(Pt, place)))
         box.fill.solid()
         box.fill.fore_color.rgb = RGBColor.from_string(PANEL[1:])
         ink = {"pass": PASS, "fail": FAIL}.get(fact["tone"], MUTED)
-        size = 14 if 8 * len(fact["value"]) < pitch else 10
-        _write(box, (fact["label"], 11, ink, False), (fact["value"], size, INK, size > 10))
+        _write(box, (fact["label"], 11, ink, False), (fact["value"], size, INK, size > 11))
     return boxes
 
 

@@ -161,7 +161,7 @@ class Card:
 
     def _for_export(self, chart: Chart) -> dict[str, Any]:
         tasks = self.work.tasks if isinstance(self.work, runs.Followed) else []
-        is_fixed = self.additions.kept and self.view is not self.link.view  # it shows kept runs
+        is_fixed = self.additions.is_fixed
         return {
             "main": None if is_fixed else main_control(self.view, [t.seconds for t in tasks]),
             "footer": self.view.footer + self.additions.caption,

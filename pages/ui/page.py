@@ -33,6 +33,7 @@ class Additions:
     link: Mapping[str, str] = field(default_factory=dict)
     slide: Mapping[str, str] = field(default_factory=dict)  # what a deck must add to see the same
     subject: ModelSettings | None = None  # what Pin and Save take, if not the view's model
+    is_fixed: bool = False  # the figure does not follow the controls, which set up a run
     kept: Kept | None = None  # these runs stand in for the view's tasks
     results: Callable[[Sequence[Status]], Sequence[Any]] | None = None  # if not one for each task
 

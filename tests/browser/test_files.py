@@ -15,9 +15,10 @@ from tests.browser.test_layout import PROBLEMS
 from tests.pages.test_pages import TINY, VIEWS
 
 MARKUP = "<b>é</b> **1** $x$ =A1 ![a](b)"
-TEXT = f"{MARKUP}\r\n" * 40
+TEXT = f"{MARKUP} and then some words, which it’s plain are English.\r\n" * 20
 
 
+@pytest.mark.screens
 def test_every_figure_exports_on_white_from_a_dark_page(viewer):
     page = viewer("", color_scheme="dark")
     start_a_run(page)
@@ -47,9 +48,7 @@ def test_your_own_text_stays_text_and_stays_yours(viewer, encoding):
     page = viewer("predictions")
     upload(page, TEXT.encode(encoding), "<i>mine.txt")
     if encoding == "cp1252":
-        expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("not UTF-8")
-        page.get_by_role("combobox", name="Encoding").click()
-        page.get_by_role("option", name="Windows-1252").click()
+        expect(page.get_by_role("dialog")).to_contain_text("not UTF-8")
     expect(page.locator(".lab-preview")).to_contain_text(MARKUP)
     press(page, "Use this file")
     expect(caption(page)).to_contain_text("<i>mine.txt")
@@ -79,3 +78,21 @@ def test_saving_and_opening_a_model(viewer):
     expect(caption(page)).to_contain_text(
         "File run.safetensors, step 50 · width 16, layers 1, heads 2, context 8, tied"
     )
+
+
+@pytest.mark.chromium
+def test_a_figure_is_copied_or_saved_without_its_title(viewer):
+    page = viewer("predictions", permissions=["clipboard-read", "clipboard-write"])
+    press(page, "More exports")
+    press(page, "Copy image")
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    size = """async () => {
+        const [item] = await navigator.clipboard.read();
+        const { width, height } = await createImageBitmap(await item.getType("image/png"));
+        return [width, height];
+    }"""
+    assert page.evaluate(size) == [1920, 1080]
+    page.get_by_label("Title in pictures").uncheck()
+    name, drawing = download(page, "SVG")
+    assert "untitled" in name
+    assert (b"favours" in drawing, b"Tiny Shakespeare" in drawing) == (False, True)

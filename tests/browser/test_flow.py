@@ -25,7 +25,7 @@ def test_it_opens_trained_until_the_viewer_chooses_and_the_link_says_which(viewe
 def test_pointing_or_focusing_lights_what_feeds_a_token_without_the_server(viewer):
     page, requests = viewer("flow"), []
     drawn(page)
-    page.on("request", requests.append)
+    page.on("request", lambda request: requests.append(request))
     lane = page.get_by_role("button", name="m at position 2")
     lane.hover(position={"x": 4, "y": 4})
     assert page.evaluate(LIT) == ["0", "1", "2", "2"]

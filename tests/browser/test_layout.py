@@ -1,4 +1,4 @@
-"""Every view in Chromium: drawn whole, with no label cut off or lying on another."""
+"""Every view in a browser: drawn whole, with no label cut off or lying on another."""
 
 import pytest
 
@@ -16,15 +16,21 @@ PROBLEMS = """(wholeScreen) => {
     const room = document.querySelector('.lab-room').getBoundingClientRect(), problems = [];
     const labels = [...document.querySelectorAll('.lab-room text')]
         .map((node) => ({
+            node,
             text: node.textContent,
             box: node.getBoundingClientRect(),
             slanted: String(node.getAttribute('transform')).includes('rotate(-30'),
         }))
         .filter(({text, box}) => text.trim() && box.width);
-    labels.forEach(({text, box, slanted}, i) => {
+    const swipes = document.querySelector('.lab-swipe').checkVisibility();
+    labels.forEach(({node, text, box, slanted}, i) => {
+        const svg = node.ownerSVGElement, drawn = svg.getBoundingClientRect();
+        const right = swipes ? drawn.right : room.right;
         const beyond = Math.max(
-            room.left - box.left, box.right - room.right,
-            room.top - box.top, box.bottom - room.bottom);
+            room.left - box.left, box.right - right, room.top - box.top, box.bottom - room.bottom);
+        const zoom = drawn.width / (svg.viewBox.baseVal?.width || svg.width.baseVal.value);
+        if (!wholeScreen && zoom * parseFloat(getComputedStyle(node).fontSize) < 9)
+            problems.push(`too small: ${text}`);
         if (beyond > 2) problems.push(`cut off: ${text}`);
         for (const other of labels.slice(i + 1)) {
             const shared = (low, high) =>
@@ -38,14 +44,17 @@ PROBLEMS = """(wholeScreen) => {
     for (const control of document.querySelectorAll('.lab-stage .lab-widgets > *'))
         if (control.scrollWidth > control.clientWidth + 2)
             problems.push(`spills: ${control.dataset.name}`);
-    if (labels.length < 2) problems.push('nothing drawn');
-    if (room.right > innerWidth) problems.push('wider than the screen');
+    if (labels.length + document.querySelectorAll('.lab-room p span').length < 2)
+        problems.push('nothing drawn');
+    for (const part of document.querySelectorAll('.lab-room, .lab-exports > *'))
+        if (part.getBoundingClientRect().right > innerWidth) problems.push('wider than the screen');
     const footer = document.querySelector('.lab-footer').getBoundingClientRect();
     if (wholeScreen && footer.bottom > innerHeight) problems.push('needs scrolling');
     return problems;
 }"""
 
 
+@pytest.mark.screens
 @pytest.mark.parametrize(
     ("settings", "options"),
     [

@@ -53,17 +53,21 @@ def test_a_page_link_clicked_before_the_first_figure_keeps_the_settings(viewer, 
     expect(page).to_have_url(f"{server.url}/attention?weights=final")
 
 
-def test_a_clicker_adds_one_entry_a_page_and_keeps_count_when_hurried(viewer):
-    page = viewer("?present=true&width=96")
+def test_a_clicker_walks_the_views_one_entry_each_and_keeps_count_when_hurried(viewer):
+    page = viewer("?view=scale&present=true&width=96")
     page.keyboard.press("PageDown")
     expect(page).to_have_title("Flow · Transformer Lab")
     page.go_back()
-    expect(page).to_have_title("Model · Transformer Lab")
-    expect(page).to_have_url(re.compile(r"/\?width=96&present=true"))
-    for key in ["PageDown"] * 7 + ["PageUp"] * 2:
+    expect(page).to_have_url(re.compile(r"/\?view=scale&width=96&present=true"))
+    # Some pauses let Streamlit's reply for one page arrive while the clicker is on another.
+    for count, key in enumerate(["PageDown"] * 17 + ["PageUp"] * 3):
         page.keyboard.press(key)
-    expect(page).to_have_title("Causality · Transformer Lab")
-    expect(finding(page)).to_contain_text("Editing position 40")
+        page.wait_for_timeout(160 * (count % 3 == 0))
+    expect(finding(page)).to_contain_text("Block 1 cuts width 96")
+    expect(page).to_have_title("Shapes · Transformer Lab")
+    expect(page).to_have_url(re.compile(r"/shapes\?view=block&width=96&present=true"))
+    press(page, "Exit")
+    go(page, "Causality")
 
 
 def test_typing_is_one_step_back_and_raises_no_note(viewer):

@@ -89,12 +89,12 @@ def test_every_line_of_generated_text_is_drawn(viewer):
         expect(caption(page)).to_contain_text(f"sample {sample},")
         settle(page)
         written = views.Generate(FINAL, length=200, sample=sample).tasks()[0].result()
-        on_screen = "".join(page.locator(".lab-plot text").all_text_contents())
+        on_screen = "".join(page.locator(".lab-plot .textpoint").all_text_contents())
         assert "".join(on_screen.split()) == "".join(f"ROMEO:{FINAL.text.decode(written)}".split())
 
 
 def test_presenting(viewer):
-    page = viewer("?width=96")
+    page = viewer("?view=scale&width=96")
     press(page, "Present")
     expect(page.get_by_text("How it works")).to_be_hidden()
     expect(page.get_by_test_id("stSidebar")).to_be_hidden()

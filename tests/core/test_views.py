@@ -150,7 +150,7 @@ def test_greedy_text():
     for _ in range(20):
         ids = torch.cat((ids, twin(ids[None])[0, -1:].argmax(-1)))
     chart = views.Generate(model, prompt="KING", temperature=0, length=20).chart()
-    lines = [line.replace("\xa0", " ").strip() for line in chart.data[0]["text"]]
+    lines = [re.sub("<.*?>", "", t).replace("\xa0", " ").strip() for t in chart.data[0]["text"]]
     assert lines == [line.strip() for line in model.vocabulary.decode(ids).split("\n")]
 
 

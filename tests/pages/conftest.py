@@ -15,7 +15,7 @@ class Visit:
     """A page opened from a link, without a browser."""
 
     def __init__(self, link, viewer=None, is_host=False):
-        self.is_host = is_host
+        self.is_host, self.is_export = is_host, False
         path, _, query = link.partition("?")
         self.who = (viewer or uuid.uuid4().hex, uuid.uuid4().hex)
         self.page, self.asked = path or "model", dict(parse_qsl(query, keep_blank_values=True))
@@ -23,7 +23,7 @@ class Visit:
 
     @property
     def card(self):
-        return Card(self.page, self.asked, *self.who, self.is_host)
+        return Card(self.page, self.asked, *self.who, self.is_host, self.is_export)
 
     @property
     def library(self):
