@@ -92,9 +92,11 @@ def chromium() -> Iterator[Browser]:
 
 
 @contextmanager
-def firefox() -> Iterator[Browser]:
+def firefox(downloads: Path) -> Iterator[Browser]:
     """The one on PATH, driven over WebDriver BiDi."""
     if not (path := shutil.which("firefox-esr") or shutil.which("firefox")):
         raise RuntimeError("Firefox is not on PATH.")
     with sync_playwright() as playwright:
-        yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+        yield playwright.firefox.launch(
+            channel="moz-firefox", executable_path=path, downloads_path=downloads
+        )

@@ -1,4 +1,9 @@
+import tempfile
+from pathlib import Path
+
 from playwright.sync_api import expect
+
+DOWNLOADS = tempfile.TemporaryDirectory()  # Firefox's
 
 
 def finding(page):
@@ -11,6 +16,12 @@ def caption(page):
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
+
+
+def retype(box, text):
+    """In Firefox, `fill` adds to a number, and is not taken for a change."""
+    box.press("ControlOrMeta+a")
+    box.press_sequentially(text)
 
 
 def go(page, title):
@@ -50,9 +61,19 @@ def start_a_run(page):
 
 
 def download(page, button):
-    with page.expect_download() as started:
-        press(page, button)
-    return started.value.suggested_filename, started.value.path().read_bytes()
+    button = page.get_by_role("button", name=button, exact=True).first
+    if page.context.browser.browser_type.name == "chromium":
+        with page.expect_download() as started:
+            button.click()
+        return started.value.suggested_filename, started.value.path().read_bytes()
+    button.click()
+    for _ in range(600):  # Playwright does not hear of a blob that Firefox saves
+        page.wait_for_timeout(100)
+        files = list(Path(DOWNLOADS.name).iterdir())
+        if len(files) == 1 and files[0].suffix != ".part" and (data := files[0].read_bytes()):
+            files[0].unlink()
+            return files[0].name, data
+    raise TimeoutError("Nothing was downloaded.")
 
 
 def upload(page, data, name="text.txt", tab="Upload a text"):

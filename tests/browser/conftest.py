@@ -1,14 +1,17 @@
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import chromium, firefox, serving
+from tests.browser.actions import DOWNLOADS
 
 expect.set_options(timeout=int(__import__("os").environ.get("TMO", 60_000)))
 
 
 @pytest.fixture(scope="session")
 def browser(pytestconfig):
-    with (firefox if pytestconfig.option.firefox else chromium)() as browser:
+    with firefox(Path(DOWNLOADS.name)) if pytestconfig.option.firefox else chromium() as browser:
         yield browser
 
 

@@ -9,7 +9,17 @@ from playwright.sync_api import expect
 
 from gptcore import questions
 from gptcore.checkpoint import model_from_bytes
-from tests.browser.actions import caption, download, drawn, finding, go, press, start_a_run, upload
+from tests.browser.actions import (
+    caption,
+    download,
+    drawn,
+    finding,
+    go,
+    press,
+    retype,
+    start_a_run,
+    upload,
+)
 from tests.browser.test_layout import PROBLEMS
 from tests.pages.test_pages import TINY
 
@@ -51,12 +61,10 @@ def test_work_outlives_the_browser_and_can_be_renamed_downloaded_and_deleted(vie
 
     page = viewer("experiments?view=runs", storage_state={"cookies": lasting, "origins": []})
     name = page.get_by_role("textbox", name="Name").first
-    name.fill("<i>tiny</i>")
+    retype(name, "<i>tiny</i>")
     name.press("Enter")
     expect(finding(page)).to_contain_text("<i>tiny</i> ends at")
-    with page.expect_download() as started:
-        page.get_by_role("button", name="Download").first.click()
-    assert model_from_bytes(started.value.path().read_bytes())[2].steps == 20
+    assert model_from_bytes(download(page, "Download")[1])[2].steps == 20
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete").first.click()
     expect(page.get_by_role("textbox", name="Name")).to_have_count(1)

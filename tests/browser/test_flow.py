@@ -41,7 +41,9 @@ def test_pointing_or_focusing_lights_what_feeds_a_token_without_the_server(viewe
     expect(page.get_by_role("button", name="␣ at position 1")).to_be_focused()
 
 
-@pytest.mark.parametrize("motion", ["no-preference", "reduce"])
+@pytest.mark.parametrize(
+    "motion", ["no-preference", pytest.param("reduce", marks=pytest.mark.chromium)]
+)
 def test_next_token_appends_one_and_plays_the_pass(viewer, motion):
     page = viewer("flow?text=ROMEO:%0A", reduced_motion=motion)
     page.evaluate("addEventListener('animationstart', (e) => (window[e.animationName] = true))")

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import Error, expect
 
 from benchmarks.harness import serving
-from tests.browser.actions import caption, drawn, finding, go, press, slide
+from tests.browser.actions import caption, drawn, finding, go, press, retype, slide
 
 CLIPBOARD = {"permissions": ["clipboard-read", "clipboard-write"]}
 
@@ -94,7 +94,7 @@ def test_a_bad_link_is_explained_until_the_next_change(viewer, server):
 def test_copy_link_and_pin_take_what_was_just_typed(viewer):
     page = viewer("", **CLIPBOARD)
     held = hold_screens(page)
-    page.get_by_role("spinbutton", name="Seed").fill("77")
+    retype(page.get_by_role("spinbutton", name="Seed"), "77")
     press(page, "Copy link")
     assert page.evaluate("navigator.clipboard.readText()").endswith("?seed=77")
     press(page, "Pin")

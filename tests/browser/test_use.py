@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from gptcore import views
-from tests.browser.actions import caption, finding, go, press, settle, slide
+from tests.browser.actions import caption, finding, go, press, retype, settle, slide
 
 FINAL = views.ModelSettings(weights=views.Weights.shipped("final"))
 
@@ -85,7 +85,7 @@ def test_a_figure_follows_held_arrow_keys(viewer):
 def test_every_line_of_generated_text_is_drawn(viewer):
     page = viewer("train?view=generate&weights=final&length=200")
     for sample in (1, 2, 3, 4, 3, 2):
-        page.get_by_role("spinbutton", name="Sample").fill(str(sample))
+        retype(page.get_by_role("spinbutton", name="Sample"), str(sample))
         expect(caption(page)).to_contain_text(f"sample {sample},")
         settle(page)
         written = views.Generate(FINAL, length=200, sample=sample).tasks()[0].result()
