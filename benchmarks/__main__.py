@@ -1,12 +1,12 @@
 import argparse
 
-from benchmarks import browser, compute, diagnosis, load, published
+from benchmarks import browser, compute, decks, diagnosis, load, published
 
 PARTS = {
     part.__name__: part
     for part in (
         browser.sliders, browser.launch, compute.loops, compute.training, compute.sweep,
-        diagnosis.zoo, browser.grid, published.passes, published.lecture,
+        diagnosis.zoo, browser.grid, decks.decks, published.passes, published.lecture,
         load.largest, load.classroom, load.trainers, load.soak,
     )
 }  # fmt: skip

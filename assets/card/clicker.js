@@ -1,7 +1,6 @@
 // Presenting: the next and the previous slide of a deck or, outside one, view of the dashboard.
 
-const KEYS = { PageUp: -1, PageDown: 1 };
-const ARROWS = { ArrowLeft: -1, ArrowRight: 1 };
+import { turnOf } from "./keys.js";
 
 export function parts(link) {
   const [page, query] = link.split("?");
@@ -52,10 +51,8 @@ export class Clicker {
     }
   }
 
-  // Page Up and Page Down turn even while a control has the focus. The arrows leave it its own.
   onKey(event) {
-    const isFree = event.target.matches?.("body, section, .lab-header button") && !event.altKey && !event.metaKey;
-    const by = KEYS[event.key] ?? (isFree && ARROWS[event.key]);
+    const by = turnOf(event);
     if (!by || !this.card.address.isPresenting || document.querySelector("dialog[open]")) return;
     event.preventDefault();
     this.turn(by);

@@ -123,7 +123,7 @@ export class Decks {
   build() {
     const picker = element("input", { type: "file", ariaLabel: "Deck file", hidden: true });
     picker.onchange = async () => {
-      await this.send("open", picker.files[0].name, picker.files[0].slice(0, 2 ** 22)); // the server refuses far less
+      await this.send("open", picker.files[0].name, picker.files[0].slice(0, 2 ** 24)); // the server refuses far less
       picker.value = "";
     };
     this.menu = element("select", { ariaLabel: "Deck" });

@@ -1,6 +1,7 @@
 // An exported page. Its figures were all worked out beforehand; a control only chooses among them.
 
 import { element } from "./dom.js";
+import { turnOf } from "./keys.js";
 import { Sheet } from "./sheet.js";
 import { Widgets } from "./widgets.js";
 
@@ -30,9 +31,9 @@ class Handout {
       sheet.figure.measure();
     })();
     addEventListener("keydown", (event) => {
-      const arrows = event.target.matches("body, .lab-header button") && !event.altKey && !event.metaKey;
-      const name = { PageUp: "previous", PageDown: "next", ...(arrows && { ArrowLeft: "previous", ArrowRight: "next" }) }[event.key];
-      if (name) event.preventDefault(), this.press(name);
+      if (!turnOf(event)) return;
+      event.preventDefault();
+      this.press(turnOf(event) > 0 ? "next" : "previous");
     });
     (onhashchange = () => this.open(parseInt(location.hash.slice(1)) || 1))();
   }

@@ -6,7 +6,7 @@ import { imageOf, save } from "./files.js";
 
 const HEADERS = { "X-Lab-Export": "1" };
 const BYTES_PER_SLIDE = 800_000; // with Plotly's 5 MB, twelve stay under 15 MB
-const MODULES = ["dom", "diagram", "phone", "figure", "sheet", "table", "widgets", "handout"];
+const MODULES = ["dom", "keys", "diagram", "phone", "figure", "sheet", "table", "widgets", "handout"];
 const SHOWN = ["finding", "error", "figure", "minSize", "strip", "caption", "pinned", "notes"];
 
 export const fileName = (title, ending) => `${title.replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "").toLowerCase() || "deck"}.${ending}`;

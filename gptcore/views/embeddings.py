@@ -9,11 +9,16 @@ import torch
 from gptcore import figures
 from gptcore.embeddings import mapped
 from gptcore.figures import Chart
+from gptcore.flow import Numbers
 from gptcore.model import GPT
 from gptcore.views.cache import remembered
 from gptcore.views.model_settings import ModelSettings
 from gptcore.views.settings import setting
 from gptcore.views.view import View
+
+
+def _table(gpt: GPT) -> Numbers:
+    return gpt.tokens.weight.detach().numpy()
 
 
 def _by_use(model: ModelSettings) -> list[int]:
@@ -34,11 +39,15 @@ class EmbeddingMap(View):
         common = _by_use(model)[: 72 if vocabulary.is_characters else 48]
         chosen = next((i for i in common if vocabulary[i].strip().isalpha()), common[0])
         chosen = vocabulary.id_of(self.token) if self.token else chosen
-        models = {model.weights_label: model.gpt}
+        tables = {model.weights_label: _table(model.gpt)}
         if model.is_trained and not model.is_published:
             start = "Untrained" if model.origin.seed is None else "Before training"
-            models = {start: GPT(model.config, model.seed), "After training": model.gpt}
-        tables = {name: each.tokens.weight.detach().numpy() for name, each in models.items()}
+            before = remembered(
+                ("first table", model.config, model.seed),
+                lambda: _table(GPT(model.config, model.seed)),
+                lambda table: table.nbytes,
+            )
+            tables = {start: before, "After training": _table(model.gpt)}
         maps = {name: mapped(table, chosen, common) for name, table in tables.items()}
         return figures.embedding_map(maps, vocabulary, model.is_trained)
 
@@ -52,7 +61,7 @@ class Tables(View):
         head = None if model.tied else gpt.head.weight.detach().numpy()
         positions = gpt.positions(torch.arange(model.context)).numpy() if gpt.positions else None
         tokens, shown = (
-            gpt.tokens.weight.detach().numpy(),
+            _table(gpt),
             sorted(_by_use(model)[: 72 if model.vocabulary.is_characters else 18]),
         )
         return figures.tables(tokens, head, positions, model.vocabulary, shown)

@@ -92,11 +92,12 @@ class TokenCuts(Merging):
             OFFERS[of[0]].title for name, of in _TOKENIZERS.items() if name not in self.published
         ]
         note = f"More tokenizers appear here once their models are downloaded: {', '.join(absent)}."
-        return [*super().notes, *[note] * (bool(absent) and type(self) is TokenCuts)]
+        return [*super().notes, *[note] * bool(absent)]
 
 
 @dataclass(frozen=True)
-class Merges(TokenCuts):
+class Merges(Merging):
+    text: str = setting(_sample)
     merges: int = setting(Slider("Merges", range(MOST_MERGES + 1), default=11))
     title = "Merges"
 

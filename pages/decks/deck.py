@@ -13,7 +13,7 @@ from gptcore.text import decode, normalise, shortened
 from pages import DISPLAY, NAMES
 
 FORMAT, VERSION = "transformer-lab-deck", 1
-MAX_SLIDES, MAX_FILE_BYTES = 100, 2 * 2**20
+MAX_SLIDES, MAX_FILE_BYTES = 100, 8 * 2**20  # room for the fullest deck
 MAX_CHARACTERS = {"link": 30_000, "title": 120, "notes": 4000}
 _HEADING = re.compile(r"(?m)^(?=\[\[slides\]\])")
 

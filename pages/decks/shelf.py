@@ -11,6 +11,7 @@ from typing import Any
 
 from gptcore.assets import ASSETS
 from gptcore.library import Library
+from gptcore.store import Item
 from pages import NAMES, TITLES
 from pages.decks import deck as files
 from pages.decks.deck import Deck, Slide, link_to
@@ -28,6 +29,14 @@ def shipped(name: str) -> Deck:
     return files.read((ASSETS / "decks" / f"{name}.toml").read_bytes(), name)[0]
 
 
+def _kept(item: Item) -> Deck:
+    return Deck(item.name, {key: Slide(**entry) for key, entry in item.about.items()})
+
+
+def _entries(deck: Deck) -> dict[str, Any]:
+    return {key: slide.entry for key, slide in deck.slides.items()}
+
+
 def _items_in(settings: Mapping[str, str]) -> list[str]:
     return _ITEM.findall(" ".join(settings.get(name, "") for name in _NAMING_ITEMS))
 
@@ -36,15 +45,14 @@ class Shelf:
     def __init__(self, library: Library) -> None:
         self.library, self.store = library, library.store
 
-    def _own(self) -> dict[str, Deck]:
+    def _own(self) -> dict[str, Item]:
         """Newest first, and as they are now: another tab may be editing."""
-        return {
-            item.id: Deck(item.name, {key: Slide(**each) for key, each in item.about.items()})
-            for item in self.store.items("deck")
-        }
+        return {item.id: item for item in self.store.items("deck")}
 
     def get(self, name: str) -> Deck | None:
-        return shipped(name) if name in SHIPPED else self._own().get(name)
+        if name in SHIPPED:
+            return shipped(name)
+        return _kept(item) if (item := self._own().get(name)) else None
 
     def require(self, name: str) -> Deck:
         if not (deck := self.get(name)):
@@ -58,7 +66,8 @@ class Shelf:
         return f"This slide needs {' and '.join(named)}, which {LOST}." * bool(lost)
 
     def listing(self) -> list[dict[str, Any]]:
-        decks = self._own() | {name: shipped(name) for name in SHIPPED}
+        decks = {name: _kept(item) for name, item in self._own().items()}
+        decks |= {name: shipped(name) for name in SHIPPED}
         return [
             {"name": name, "title": deck.title, "own": name not in SHIPPED}
             | {"slides": [self._listed(*each) for each in deck.slides.items()]}
@@ -74,15 +83,17 @@ class Shelf:
         return vars(slide) | {"key": key, "label": label, "settings": own, "problem": lacking}
 
     def create(self, deck: Deck) -> str:
-        about = {key: slide.entry for key, slide in deck.slides.items()}
+        about = _entries(deck)
         return self.store.add("deck", deck.title, "", about, room=len(json.dumps(about)))
 
     def _edit(self, name: str, change: Callable[[Deck], Deck]) -> Deck:
         if name in SHIPPED:
             raise ValueError("This lecture ships with the dashboard. Make a copy to change it.")
         with _editing:
-            deck = change(self.require(name))
-            about = json.dumps({key: slide.entry for key, slide in deck.slides.items()})
+            deck = change(before := self.require(name))
+            about = json.dumps(_entries(deck))
+            if (growth := len(about) - len(json.dumps(_entries(before)))) > 0:
+                self.store.require_room(0, growth)
             self.store.update(name, name=deck.title, about=about, bytes=len(about))
         return deck
 

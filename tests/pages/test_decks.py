@@ -70,7 +70,7 @@ def test_a_damaged_slide_is_named_and_the_others_open(was, now, cause):
         (b"a = " + b"[" * 5000, "cannot be opened"),
         (FIRST_VERSION.replace("version = 1", "version = 2").encode(), "newer"),
         ((FIRST_VERSION + '[[slides]]\nlink = "flow"\n' * 99).encode(), "100 slides"),
-        (b"#" * (2 * 2**20 + 1), "2 MB"),
+        (b"#" * (8 * 2**20 + 1), "8 MB"),
     ],
     ids=["empty", "binary", "deep", "newer", "too many", "too large"],
 )
