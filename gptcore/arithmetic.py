@@ -116,7 +116,7 @@ class Lens:
     token: int
     shares: Numbers  # of the token's logit, from each step's change to the stream
     biases: float  # the rest of that logit
-    logit: float
+    logit: float  # less the mean of all the logits
     is_sum: bool  # whether each step only adds to the stream
 
     @classmethod
@@ -125,19 +125,23 @@ class Lens:
         stream = np.stack([each[position] for each in steps.values()])
         logits = through(model.head, through(model.norm, stream) if model.norm else stream)
         head = Dot.of(model.head, flow.last[position], token)
-        changes, biases = np.diff(stream, axis=0, prepend=np.float32(0)), head.bias or 0.0
+        # What moves every logit alike changes no probability, and in GPT-2 that is most of it.
+        row, biases = head.row - model.head.weight.detach().mean(0).numpy(), 0.0
+        if head.bias is not None:
+            biases = head.bias - float(model.head.bias.detach().mean())
+        changes = np.diff(stream, axis=0, prepend=np.float32(0))
         if model.norm:
             # With its divisor held at the final value the norm is linear, so the shares add up.
             norm = Normed.of(model.norm, stream[-1])
             changes -= changes.mean(axis=1, keepdims=True) * (norm.mean is not None)
             changes *= norm.gain / norm.spread
-            biases += 0.0 if norm.bias is None else float(norm.bias @ head.row)
+            biases += 0.0 if norm.bias is None else float(norm.bias @ row)
         return cls(
             list(steps),
             softmax(logits),
             token,
-            changes @ head.row,
+            changes @ row,
             biases,
-            head.result,
+            head.result - float(head.outputs.mean()),
             flow.config.residuals and flow.config.norm != "post",
         )

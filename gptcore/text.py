@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import SupportsFloat
 
 MAX_TEXT_BYTES = 10 * 2**20
+ISOLATES = "\u2067\u2069"  # what lies between them runs from right to left, on its own
 _BINARY = re.compile("[\x00-\x08]")
 _INVISIBLE = {" ": "␣", "\n": "↵", "\t": "⇥"}
 _DOCUMENTS = {
@@ -83,6 +84,12 @@ def proposed_encoding(data: bytes) -> str | None:
 def glyph(character: str) -> str:
     """One visible symbol for any character."""
     return _INVISIBLE.get(character, character if character.isprintable() else "▯")
+
+
+def isolated(text: str) -> str:
+    """Hebrew or Arabic must not turn the arrows and numbers around it."""
+    is_leftward = not text.isascii() and {"R", "AL"} & set(map(unicodedata.bidirectional, text))
+    return text.strip(ISOLATES).join(ISOLATES) if is_leftward else text
 
 
 def visible(text: Iterable[str]) -> str:

@@ -23,7 +23,7 @@ AXIS_NAMES = {
 
 # Each recording point: its axes, and what has just happened.
 POINTS = {
-    "ids": ("B T", "one integer per character"),
+    "ids": ("B T", "one integer per token"),
     "tokens": ("B T C", "each id looks up a row"),
     "positions": ("T C", "broadcast over the batch"),
     "sum": ("B T C", "the two embeddings added"),
@@ -38,7 +38,7 @@ POINTS = {
     "widened": ("B T F", "linear, then the activation"),
     "output": ("B T C", "narrowed, added to the stream"),
     "final norm": ("B T C", "each vector rescaled"),
-    "logits": ("B T V", "a score per next character"),
+    "logits": ("B T V", "a score per next token"),
 }
 LABELS = {
     "tokens": "token embedding",

@@ -6,7 +6,7 @@ from pages.ui.sidebar import offer_of_trained
 
 
 def _offer_trained_weights(asked: Asked) -> Additions:
-    return Additions(widgets=offer_of_trained(asked.view.model))
+    return Additions(widgets=offer_of_trained(asked.view.model, asked.library))
 
 
 PAGE = Page(

@@ -18,7 +18,10 @@ def _next_token(asked: Asked) -> Additions:
         return {"text": view.continued(secrets.randbits(32)), "position": None, "key": None}
 
     return Additions(
-        widgets=[*offer_of_trained(view.model), button(NEXT, primary=True, plays=True)],
+        widgets=[
+            *offer_of_trained(view.model, asked.library),
+            button(NEXT, primary=True, plays=True),
+        ],
         actions={NEXT: draw},
     )
 

@@ -16,9 +16,10 @@ START = "Start training"
 
 
 def _shown_run(query: Mapping[str, str], library: Library) -> Item | None:
-    """The link's run, or else the viewer's newest."""
-    named = library.items.get(query.get("run", ""))
-    return named if named and named.kind == "run" else next(iter(library.single_runs), None)
+    """The link's run, or else the viewer's newest. A slide shows only what its link says."""
+    if (named := library.items.get(query.get("run", ""))) and named.kind == "run":
+        return named
+    return None if query.get("deck") else next(iter(library.single_runs), None)
 
 
 def _trained(run: Item, library: Library) -> views.ModelSettings:

@@ -1,6 +1,6 @@
 // Presenting: the next and the previous slide of a deck or, outside one, view of the dashboard.
 
-import { turnOf } from "./keys.js";
+import { freeArrows, turnOf } from "./keys.js";
 
 export function parts(link) {
   const [page, query] = link.split("?");
@@ -15,8 +15,12 @@ export class Clicker {
 
   // With each screen, the server lists the slides or the stops.
   learn({ display, presentation: { slides, stops } }) {
+    const { link } = (this.deck === display.deck && this.slides?.[display.slide - 1]) || {};
     Object.assign(this, { deck: display.deck, slides, stops });
-    if (slides && !display.present) this.open(display.deck, slides, display.slide, { replaces: true }); // a link with only the deck's name
+    const hasMoved = link && slides && slides[display.slide - 1].link !== link; // in the editor
+    const number = (hasMoved && slides.findIndex((slide) => slide.link === link) + 1) || display.slide;
+    // A link with no `present` has only the deck's name, and not the slide's settings.
+    if (hasMoved || (slides && !display.present)) this.open(display.deck, slides, number, { replaces: true });
     for (const by of this.early.splice(0)) this.turn(by);
   }
 
@@ -26,6 +30,7 @@ export class Clicker {
     const [page, own] = parts(link);
     const display = { present: true, settings: this.card.address.asked.settings, deck, slide: number, ask: ask_first && asks, notes };
     const chosen = Object.entries(display).filter(([, value]) => value).map(([name, value]) => [name, String(value)]);
+    this.card.arriving = true; // so that a value which does not fit is explained
     this.card.turnTo(page, { ...own, ...Object.fromEntries(chosen) }, { alone: true, replaces });
   }
 
@@ -40,6 +45,7 @@ export class Clicker {
   turn(by) {
     const { page, asked, isPresenting } = this.card.address;
     if (!isPresenting) return;
+    freeArrows();
     if (this.deck !== (asked.deck ?? "") || !(this.slides ?? this.stops?.length)) return this.early.push(by);
     if (this.slides && by > 0 && asked.ask) this.card.change({ ask: null });
     else if (this.slides) this.slides[this.number + by - 1] && this.open(this.deck, this.slides, this.number + by, { asks: by > 0 });

@@ -7,6 +7,7 @@ import { exportDeck, fileName } from "./packing.js";
 import { SlideList } from "./slide_list.js";
 
 const [CHOSEN, VISITED] = ["lab-deck", "lab-visited"];
+const RETRY_MS = 1000;
 
 // A frame on another site may have no storage.
 function remembered(name, value) {
@@ -23,6 +24,7 @@ export class Decks {
     this.isNew = !remembered(VISITED) && !card.address.hasSettings;
     remembered(VISITED, "yes");
     addEventListener("beforeunload", (event) => this.unsent.size && event.preventDefault());
+    addEventListener("focus", () => this.node?.open && this.send("list", "", "[]", true)); // another tab may have edited
   }
 
   get offersTour() {
@@ -44,41 +46,56 @@ export class Decks {
   }
 
   async addView() {
-    const { deck, slides } = await this.card.act("Add to deck", remembered(CHOSEN) ?? "");
+    const { deck, title, slides } = await this.card.act("Add to deck", remembered(CHOSEN) ?? "");
     remembered(CHOSEN, (this.chosen = deck));
-    return `✓ Slide ${slides}`;
+    this.card.say(`Added to “${title}”, as slide ${slides}. It is under Decks, in the sidebar.`);
+    return "✓ Added";
   }
 
-  // In order, and what was typed first. Typing that could not be sent is kept for the next try.
-  send(action, name, body) {
+  // In order, and what was typed first. Typing that could not be sent is kept, and tried again.
+  send(action, name, body, isQuiet = false) {
     return (this.sending = this.sending.then(async () => {
       try {
-        for (const [key, typed] of this.unsent) {
-          const isRefused = (error) => !(error instanceof TypeError) && this.unsent.delete(key);
-          this.take(await this.post(...typed).catch((error) => (isRefused(error), Promise.reject(error))).then((reply) => reply.json()));
-          if (this.unsent.get(key) === typed) this.unsent.delete(key);
-        }
-        if (action) this.take(await (await this.post(action, name, body)).json());
+        if (!action && !this.unsent.size) return;
+        const problems = [];
+        for (const [box, typed] of this.unsent) await this.sendTyped(box, typed).catch((error) => {
+          if (!error.isRefusal) throw error;
+          this.unsent.delete(box);
+          problems.push(error.message);
+        });
+        if (action) problems.push(...(await this.request(action, name, body)));
+        if (problems.length || !isQuiet) this.say(problems);
         if (!this.unsent.size) this.draw();
       } catch (error) {
         this.say([inWords(error)]);
+        clearTimeout(this.retrying);
+        if (this.unsent.size) this.retrying = setTimeout(() => this.send(), RETRY_MS);
       }
     }));
   }
 
-  take({ made, problems, decks }) {
-    this.decks = decks;
-    if (made) this.choose(made);
-    this.say(problems);
+  async sendTyped(box, typed) {
+    const [action, name, ...details] = typed;
+    await this.request(action, name, JSON.stringify(action === "write" ? [...details, box.saved] : details));
+    box.saved = details.at(-1);
+    if (this.unsent.get(box) === typed) this.unsent.delete(box);
   }
 
+  async request(...asked) {
+    const { made, problems, decks } = await (await this.post(...asked)).json();
+    this.decks = decks;
+    if (made) this.choose(made);
+    return problems;
+  }
+
+  // Both of these are for the deck that is drawn, which another may be about to replace.
   edit(action, ...details) {
-    return this.send(action, this.deck.name, JSON.stringify(details));
+    return this.send(action, this.drawn, JSON.stringify(details));
   }
 
   // Only the latest text of each box is sent.
   type(box, action, ...details) {
-    this.unsent.set(box, [action, this.deck.name, JSON.stringify(details)]);
+    this.unsent.set(box, [action, this.drawn, ...details]);
     this.send();
   }
 
@@ -127,7 +144,7 @@ export class Decks {
       picker.value = "";
     };
     this.menu = element("select", { ariaLabel: "Deck" });
-    this.menu.onchange = () => (this.choose(this.menu.value), this.send("list"));
+    this.menu.onchange = () => (this.choose(this.menu.value), this.draw(), this.send("list"));
     this.title = element("input", { ariaLabel: "Deck title", maxLength: 120, dir: "auto" });
     this.title.oninput = () => this.type(this.title, "retitle", this.title.value);
     this.message = element("p", { className: "lab-error", role: "alert" });
@@ -157,11 +174,12 @@ export class Decks {
 
   draw() {
     const { name, title, own, slides } = this.deck;
+    this.drawn = name;
     fill(this.menu, this.decks.map((deck) => [deck.name, `${deck.title || "Untitled"} (${deck.slides.length})`]), (options) =>
       options.map(([value, label]) => element("option", { value }, label)),
     );
     update(this.menu, { value: name });
-    update(this.title, { readOnly: !own, ...(!this.title.matches(":focus") && { value: title }) });
+    update(this.title, { readOnly: !own, value: title });
     const empty = slides.length ? "" : "No slides yet. Open any view, and press “Add to deck” under its figure.";
     update(this.remark, { textContent: own ? empty : "This lecture ships with the dashboard. Make a copy to change it." });
     update(this.deleter, { disabled: !own });

@@ -42,7 +42,6 @@ export class Exports {
 
   warnIfPrivate() {
     if (!this.card.stage.figure.screen.private) return;
-    this.card.corrections = ["This view uses your own run, text, file or deck. Others who open the link will not see that."];
-    this.card.fetchScreen();
+    this.card.say("This view uses your own run, text, file or deck. Others who open the link will not see that.");
   }
 }

@@ -1,7 +1,7 @@
 // An exported page. Its figures were all worked out beforehand; a control only chooses among them.
 
 import { element } from "./dom.js";
-import { turnOf } from "./keys.js";
+import { freeArrows, turnOf } from "./keys.js";
 import { Sheet } from "./sheet.js";
 import { Widgets } from "./widgets.js";
 
@@ -40,6 +40,7 @@ class Handout {
 
   open(number, asks = true) {
     this.number = Math.max(1, Math.min(number, this.deck.slides.length));
+    freeArrows();
     this.slide = this.deck.slides[this.number - 1];
     [this.frame, this.ask] = [this.slide.start, asks && this.slide.ask_first];
     this.show();
@@ -79,8 +80,8 @@ class Handout {
     const place = { kind: "remark", name: "place", value: `${number} / ${deck.slides.length}` };
     this.header.show([
       ...(deck.slides.length > 1 ? [place, button("Previous"), button("Next")] : []),
-      ...(slide.frames.length > 1 ? [button("Reset")] : []),
-      ...(slide.notes ? [{ kind: "switch", name: "notes", label: "Notes", value: showsNotes, disabled: false }] : []),
+      { ...button("Reset"), disabled: slide.frames.length < 2 },
+      ...(deck.slides.some(({ notes }) => notes) ? [{ kind: "switch", name: "notes", label: "Notes", value: showsNotes, disabled: false }] : []),
     ], true);
     this.controls.show(this.control, true);
     const unpacking = (this.unpacking = unpacked(slide.frames[this.frame].packed));

@@ -114,7 +114,8 @@ class Card {
   async ask(path, { headers, ...options } = {}) {
     const response = await fetch(new URL(path, import.meta.url), { ...options, headers: { "X-Lab-Tab": this.tab, ...headers } });
     if (response.ok) return response;
-    throw new Error(response.status === 400 ? await response.text() : `The server answered ${response.status}.`);
+    const isRefusal = response.status === 400;
+    throw Object.assign(new Error(isRefusal ? await response.text() : `The server answered ${response.status}.`), { isRefusal });
   }
 
   async fetchScreen() {
@@ -190,9 +191,14 @@ class Card {
     try {
       return await attempt();
     } catch (error) {
-      this.corrections = [inWords(error)];
-      this.fetchScreen();
+      this.say(inWords(error));
     }
+  }
+
+  // Until the next change.
+  say(note) {
+    this.corrections = [note];
+    this.fetchScreen();
   }
 }
 
@@ -207,8 +213,6 @@ export function mount(component, shareTheme) {
     else card = new Card(component);
   }
   if (!card) return;
-  for (const [name, parent] of Object.entries(places)) {
-    if (card.stage.nodes[name].parentNode !== parent) parent.append(card.stage.nodes[name]);
-  }
+  card.stage.settle(places);
   shareTheme(card.address.paths);
 }

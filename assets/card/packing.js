@@ -134,8 +134,7 @@ export function exportDeck(card, deck, kind, withNotes) {
 }
 
 export function exportView(card) {
-  const { page, asked } = card.address;
-  const { deck, slide, ...settings } = asked;
+  const { page, query } = card.address;
   const label = card.stage.title.textContent;
-  return exportDeck(card, { title: label, slides: [{ link: `${page}?${new URLSearchParams(settings)}`, label }] }, "html");
+  return exportDeck(card, { title: label, slides: [{ link: `${page}?${query}`, label }] }, "html");
 }

@@ -11,21 +11,23 @@ export function legibleZoom(texts) {
   return SMALLEST_TEXT / Math.min(Infinity, ...sizes);
 }
 
-// The panels that gptcore/figures/parts.py put side by side go under each other.
+// The panels that gptcore/figures/parts.py put side by side go under each other, unless the layout
+// names a width to draw them at as they are.
 export function stackPlot({ data, layout }, [minWidth, minHeight], room) {
   const { margin } = layout;
   const panels = Object.keys(layout).filter((name) => /^xaxis\d*$/.test(name)).map((name) => name.slice(5));
   const legend = layout.showlegend ? 10 * new Set(data.map(({ name }) => name)).size : 0;
   const fitted = (needed) => Math.floor(Math.max(room, needed));
-  if (panels.length < 2 || minWidth <= room || layout.meta === "one table") {
-    return { data, layout: { ...layout, width: fitted(minWidth), height: minHeight + 60 + legend } };
+  if (panels.length < 2 || minWidth <= room || layout.meta) {
+    const needed = data.filter(({ meta }) => meta !== "wide only");
+    return { data: needed, layout: { ...layout, width: fitted(layout.meta?.phone_width ?? minWidth), height: minHeight + 60 + legend } };
   }
 
   const across = minWidth - margin.l - margin.r;
   const domains = panels.map((n) => layout[`xaxis${n}`].domain);
   margin.l = Math.max(margin.l, Math.round(across * (domains[1][0] - domains[0][1])));
   const widest = across * Math.max(...domains.map(([from, to]) => to - from)) + margin.l + margin.r;
-  const width = fitted(widest < 1.1 * PANEL_WIDTH ? Math.min(widest, PANEL_WIDTH) : widest);
+  const width = fitted(Math.min(widest, PANEL_WIDTH));
   const isPlaceholder = (n) => data.every(({ xaxis, mode, text }) => xaxis !== `x${n}` || (mode === "text" && text.length < 2));
   const heights = panels.map((n) => (isPlaceholder(n) ? PLACEHOLDER_HEIGHT : minHeight));
   const above = (place) => heights.slice(0, place).reduce((sum, height) => sum + height, 0);
@@ -59,6 +61,7 @@ export function stackDiagram(svg, room) {
   const [marks, texts] = [[...svg.querySelectorAll("rect, path, circle, text")], svg.querySelectorAll("text")];
   const isStacked = svg.dataset.panels && whole.width * legibleZoom(texts) > room;
   const panels = isStacked ? JSON.parse(svg.dataset.panels) : [[0, 0, whole.width, whole.height]];
+  if (isStacked) for (const group of svg.querySelectorAll("[data-wide]")) group.setAttribute("opacity", 0);
   svg.style.cssText = `width: ${whole.width}px; height: ${whole.height}px`;
   const [origin, boxes] = [svg.getBoundingClientRect(), marks.map((mark) => mark.getBoundingClientRect())];
   const middleOf = (index) => boxes[index].y - origin.y + boxes[index].height / 2;

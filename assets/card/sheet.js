@@ -28,7 +28,8 @@ export class Sheet {
 
   async draw(screen, title, corrections = []) {
     const { display, presentation, finding, error, caption } = screen;
-    const script = display.notes && !display.ask ? presentation.notes : "";
+    const lines = (display.notes && presentation.notes?.split("\n")) || [];
+    const script = lines.filter((line) => !display.ask || line.includes("Ask:")).join("\n");
     const texts = { title: presentation.title || title, finding, error, caption, script };
     for (const [name, text] of Object.entries(texts)) update(this[name], { textContent: text ?? "" });
     fill(this.notes, [screen.pinned, corrections, screen.notes].flat(), (notes) =>

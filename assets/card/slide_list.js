@@ -29,20 +29,22 @@ export class SlideList {
     let slide, place;
     const box = (tag, name, placeholder, maxLength) => {
       const node = element(tag, { placeholder, maxLength, readOnly: !own, dir: "auto" });
-      node.oninput = () => decks.type(node, "write", key, { [name]: node.value });
+      node.oninput = () => decks.type(node, "write", key, name, node.value);
       return node;
     };
     const boxes = { title: box("input", "title", "Title, or the question to ask", 120), notes: box("textarea", "notes", "Notes", 4000) };
-    const asks = checkbox("Ask first", { disabled: !own, onchange: () => decks.type(asks, "write", key, { ask_first: asks.control.checked }) });
+    const asks = checkbox("Ask first", { disabled: !own, onchange: () => decks.type(asks, "write", key, "ask_first", asks.control.checked) });
     asks.title = "Hide the finding until the next click";
     const [view, settings, problem] = [button("", () => decks.visit(slide.link)), element("small"), element("p", { className: "lab-error" })];
     const isKept = () => (slide.title || slide.notes) && !confirm(`Remove slide ${place + 1}, with its title and notes?`);
+    // A double click's second half would land on the slide that has taken this one's place.
+    const once = (label, act) => button(label, ({ detail }) => detail > 1 || act());
     const tools = {
       "Present from": button("▶", () => decks.present(place + 1)),
       ...(own && {
-        "Move up": button("↑", () => decks.edit("move", key, --place)),
-        "Move down": button("↓", () => decks.edit("move", key, ++place)),
-        Remove: button("✕", () => isKept() || decks.edit("remove", key)),
+        "Move up": once("↑", () => decks.edit("move", key, --place)),
+        "Move down": once("↓", () => decks.edit("move", key, ++place)),
+        Remove: once("✕", () => isKept() || decks.edit("remove", key)),
       }),
     };
     const number = element("b", { draggable: own, title: own ? "Drag to reorder" : "" });
@@ -60,7 +62,8 @@ export class SlideList {
       [slide, place] = [newer, at];
       for (const [part, textContent] of [[number, at + 1], [view, slide.label], [settings, slide.settings], [problem, slide.problem]]) update(part, { textContent });
       for (const [name, each] of Object.entries(boxes)) {
-        update(each, { ariaLabel: `Slide ${at + 1} ${name}`, ...(!each.matches(":focus") && { value: slide[name] }) });
+        // Words that are not saved yet stay.
+        update(each, { ariaLabel: `Slide ${at + 1} ${name}`, ...((each.saved ?? "") === each.value && { value: slide[name], saved: slide[name] }) });
       }
       update(asks.control, { checked: slide.ask_first });
       const atEnd = { "Move up": at === 0, "Move down": at === count - 1 };

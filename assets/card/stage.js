@@ -17,6 +17,7 @@ export class Stage extends Sheet {
     this.node = element("div", { className: "lab-card" },
       part("stage", "div", {},
         part("top", "div", {}, this.title, this.header.node, this.tour),
+        part("aside"),
         this.controls.node,
         ...this.middle,
         part("footer", "div", {},
@@ -36,12 +37,23 @@ export class Stage extends Sheet {
     this.nodes = { card: this.node, sidebar: this.sidebar.node, notebook: this.notebook };
   }
 
+  // Streamlit's sidebar may be folded away, so a presentation has one of its own.
+  settle(places = this.places) {
+    this.places = places;
+    const own = this.isPresenting && { sidebar: this.aside };
+    for (const [name, parent] of Object.entries({ ...places, ...own })) {
+      if (this.nodes[name].parentNode !== parent) parent.append(this.nodes[name]);
+    }
+  }
+
   // `isLatest` is false while a held control has already moved on: the figure follows it, and the
   // controls are left in the viewer's hand.
   show(screen, title, corrections, isLatest) {
     const { activity, display } = screen;
     document.documentElement.classList.toggle("presenting", display.present);
     document.documentElement.classList.toggle("with-settings", display.settings);
+    this.isPresenting = display.present;
+    this.settle();
     update(this.status, { textContent: activity.text });
     update(this.code, { textContent: screen.code });
     update(this.tour, { hidden: !this.card.decks.offersTour || display.present });

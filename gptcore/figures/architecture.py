@@ -130,8 +130,9 @@ def _draw_model(canvas: Canvas, config: GPTConfig) -> None:
             _in_flow("pass", block=block),
         )
     canvas.label((left + span / 2, y + 44), f"{config.n_layers} × {model.count('blocks.0'):,}")
-    canvas.path((left, y + 32), (left - 50, 178), colour=EDGE, dash="dot")
-    canvas.path((left + span, y + 32), (left + span + 50, 178), colour=EDGE, dash="dot")
+    with canvas.group(data_wide=1):  # they lead nowhere once the panels stack
+        canvas.path((left, y + 32), (left - 50, 178), colour=EDGE, dash="dot")
+        canvas.path((left + span, y + 32), (left + span + 50, 178), colour=EDGE, dash="dot")
 
     normed = bool(model.count("norm"))
     canvas.arrow((left + span, y), (630 if normed else 730, y))
@@ -161,9 +162,10 @@ def _draw_model(canvas: Canvas, config: GPTConfig) -> None:
 
     key = (("B", "batch"), ("T", "time"), ("C", "width"), ("V", "vocabulary"))
     shapes = " · ".join(tinted(name, AXIS[axis]) for axis, name in key)
-    canvas.label((918, 168), f"Counts: parameters. Shapes: {shapes}", 13, MUTED, "left")
+    canvas.label((918, 168), f"Shapes: {shapes}", 13, MUTED, "left")
+    canvas.label((918, 153), "Counts are parameters.", 13, MUTED, "left")
     with canvas.group(data_live=1, display="none"):  # not in an export
-        canvas.label((918, 153), "Click a part to open it.", 13, MUTED, "left")
+        canvas.label((778, 153), "Click a part to open it.", 13, MUTED, "left")
     if tied:
         canvas.path(
             (135, 32), (135, 20), (780, 20), (780, 32), colour=MODEL, dash="dash", width=2.5

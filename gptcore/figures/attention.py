@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from gptcore.figures.parts import (
     colour_bar,
     hatched,
     heatmap,
+    line,
     outline,
     shaded_text,
     ticks,
@@ -51,9 +53,14 @@ def _head_of(maps: Weights, text: Sequence[str], layer: int, head: int, position
     return weights
 
 
-def owners_of(pieces: Sequence[str]) -> list[int]:
-    """For each character of the text, the token that it belongs to."""
-    return [token for token, piece in enumerate(pieces) for _ in piece]
+def owners_of(pieces: Sequence[str], width: int) -> list[int]:
+    """For each cell of the text in lines of `width`, its token. -1 fills out a line."""
+    owners: list[int] = []
+    for token, piece in enumerate(pieces):
+        if (room := -len(owners) % width) < len(piece):
+            owners += [-1] * room
+        owners += [token] * len(piece)
+    return owners
 
 
 def relative_weights(maps: Weights, layer: int, head: int, position: int) -> list[float]:
@@ -151,11 +158,12 @@ def attended_text(
 ) -> Chart:
     """The text, shaded by where one character looks."""
     row = _head_of(maps, text, layer, head, position)[position]
-    letters, owners = "".join(text), np.array(owners_of(text))
-    width, size = (min(len(letters), 32), 26) if len(letters) <= 128 else (80, 15)
-    starts = range(0, len(letters), width)
-    lines = [letters[i : i + width] for i in starts]
-    shades = [row[owners[i : i + width]] for i in starts]
+    count, letters = len("".join(text)), iter("".join(text))
+    width, size = (min(count, 32), 26) if count <= 128 else (80, 15)
+    owners = np.array(owners_of(text, width))
+    by_line = [each[each >= 0] for each in np.split(owners, range(width, len(owners), width))]
+    lines = ["".join(islice(letters, len(each))) for each in by_line]
+    shades = [row[each] for each in by_line]
     data = shaded_text(lines, shades, float(np.nanmax(row)), (MODEL_FAINT, MODEL_SOFT), size)
     data[0] |= {"showscale": True, "colorbar": colour_bar("attention weight"), "meta": width}
     data[0]["hoverongaps"] = True
@@ -164,9 +172,14 @@ def attended_text(
         y, x = divmod(place, width)
         return x - 0.5, y - 0.47, x + 0.5, y + 0.47
 
-    if masked := [cell(int(i)) for i in np.flatnonzero(np.isnan(row[owners]))]:
+    if masked := [cell(int(i)) for i in np.flatnonzero(np.isnan(row[owners]) & (owners >= 0))]:
         boxes = [[(a, b), (c, b), (c, d), (a, d)] for a, b, c, d in masked]
         data.insert(1, hatched(boxes, "masked: in the future"))
+    if count > len(text):
+        edges = [cell(int(i)) for i in np.flatnonzero(np.diff(owners, prepend=-1))]
+        xs = [x for left, *_ in edges for x in (left, left, None)]
+        ys = [y for _, top, _, bottom in edges for y in (top, bottom, None)]
+        data.insert(-1, line(xs, ys, "a token starts", MUTED, width=2) | {"hoverinfo": "skip"})
     own = np.flatnonzero(owners == position)
     own = own[own // width == own[0] // width]  # on its first line, if it has two
     chosen = outline(*cell(int(own[0]))[:2], *cell(int(own[-1]))[2:])
@@ -236,15 +249,14 @@ def cross_attention(result: RandomCrossAttention, head: int | None = None) -> Ch
     grid = Panel(panel.data, panel.x, panel.y, f"Untrained, {which}")
     data, layout = arrange([grid, beside], (8, 1), 0.01, legend=bool(result.padding))
     layout["margin"] = {"l": 56, "r": 84, "t": 28 if result.padding else 4, "b": 48}
-    layout["meta"] = "one table"  # a phone must not stack these panels
+    layout["meta"] = {"phone_width": 530 if sources <= 10 else 640}  # one table, so not stacked
     finding = (
         f"Untrained: {targets} target rows each share out a total of {sums.mean():.3f} over "
         f"{real} source columns. The pattern is noise."
     )
     numbers: Spec = {"target": range(targets)}
     numbers |= {f"source_{i}": column for i, column in enumerate(weights.T)} | {"row_sum": sums}
-    size = (530 if sources <= 10 else 640, 300)
-    return Chart("cross-attention", finding, data, layout, lambda: numbers, size)
+    return Chart("cross-attention", finding, data, layout, lambda: numbers, (640, 300))
 
 
 def translation(

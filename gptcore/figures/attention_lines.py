@@ -24,7 +24,7 @@ from gptcore.figures.theme import (
 )
 from gptcore.flow import Numbers
 from gptcore.heads import CLEAR, Habits
-from gptcore.text import visible
+from gptcore.text import ISOLATES, visible
 
 _SIZE = (968, 412)
 _LEFT, _LEVELS = 62, 10
@@ -66,7 +66,7 @@ def _habit_table(canvas: Canvas, habits: Habits, layer: int, head: int, top: flo
 
 def _slots(symbols: list[str]) -> tuple[list[float], float, bool]:
     """Each token's width, the type size, and whether the labels must stand upright to fit."""
-    room, letters = _SIZE[0] - _LEFT, [len(unescape(symbol)) for symbol in symbols]
+    room, letters = _SIZE[0] - _LEFT, [len(unescape(s).strip(ISOLATES)) for s in symbols]
     if is_upright := max(letters) > 1 and sum(letters) > 110:
         letters = [1] * len(letters)
     unit = min(44.0 if max(letters) == 1 else 18.0, room / sum(letters))
@@ -123,7 +123,7 @@ def attention_lines(
         "right",
     )
     if written:
-        canvas.label((_SIZE[0] - 2, table - 17), "blue: written by the model", 13, MODEL, "left")
+        canvas.label((_SIZE[0] - 2, table - 17), "blue: one random sample", 13, MODEL, "left")
     canvas.path((0, table - 4), (_SIZE[0], table - 4), colour=EDGE, width=0.5)
     _habit_table(canvas, habits, layer, head, table)
 

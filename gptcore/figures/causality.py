@@ -70,7 +70,8 @@ def causality(result: Causality, vocabulary: Tokens | None = None) -> Chart:
         font |= {} if room == 1 else {"size": 14}
         if room >= 4 or vocabulary.is_characters:
             labels = glyphs(text, min(12, room))
-            panel.data.append(words(list(range(length)), [-0.9] * length, labels, **font))
+            text_row = words(list(range(length)), [-0.9] * length, labels, **font)
+            panel.data.append(text_row | {"meta": "wide only"})  # a phone has the strip above
         panel.y["range"][0] = -1.5
     side = "middle left" if result.position > length / 2 else "middle right"
     panel.data.append(
@@ -78,6 +79,7 @@ def causality(result: Causality, vocabulary: Tokens | None = None) -> Chart:
     )
     data, layout = arrange([panel], legend=True)
     layout["margin"] = {"l": 96, "r": 12, "t": 32, "b": 48}
+    layout["meta"] = {"phone_width": 480}
     finding = f"{result.verdict.value}. {result.summary}"
     pitch = 100 if vocabulary and not vocabulary.is_characters else 10
     width = max(480, min(970 if pitch > 10 else 920, 110 + pitch * length))

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from unicodedata import east_asian_width
 import numpy as np
 
 from gptcore.figures.theme import BASE_LAYOUT, MUTED, Spec, plain
+from gptcore.text import isolated
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,6 +58,10 @@ class Chart:
     footer: str = ""
     facts: Sequence[Fact] = ()
     strip: Strip | None = None
+
+    def __post_init__(self) -> None:
+        quoted = re.sub("(?<=“)[^”]+(?=”)", lambda words: isolated(words[0]), self.finding)
+        object.__setattr__(self, "finding", quoted)
 
     def spec(self) -> Spec:
         return {"data": self.data, "layout": BASE_LAYOUT | self.layout}

@@ -38,9 +38,10 @@ def _checks_story(suspect: Examination, shown: Collection[str], is_secret: bool)
     if failed := [name for name in suspect.failed if name in shown]:
         return f"{_listed(failed)} failed." if is_secret else results[failed[0]].summary
     passed = [name for name, result in results.items() if result.passed]
+    is_dropping = suspect.key == "dropout-on"
     story = f"{_listed(passed)} passed." if passed else ""
     if len(passed) == len(CHECKS):
-        story = "All three checks pass."
+        story = "All three checks pass" + ": they switch dropout off" * is_dropping + "."
     for name, result in results.items():
         story += f" {name} is inconclusive." * (result.verdict is Verdict.INCONCLUSIVE)
     if "Overfit" in passed and (run := suspect.overfit) and run.unseen_too_good:
@@ -206,7 +207,7 @@ def leak_comparison(masked: Curves, leaky: Curves) -> Chart:
     good, too_good = masked.val_losses[-1], leaky.val_losses[-1]
     finding = f"Without the mask the validation loss is {too_good:.2f}, against {good:.2f} with it"
     finding += (
-        ": it copies the next character, and has nothing to copy when it writes."
+        ": it copies the next token, and has nothing to copy when it writes."
         if too_good < 0.8 * good
         else ": it has not yet learned to look at the answer."
     )

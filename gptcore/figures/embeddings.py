@@ -102,6 +102,7 @@ def embedding_map(maps: Mapping[str, TokenMap], vocabulary: Tokens, is_trained: 
         _draw_map(canvas, left, width, each, vocabulary)
         canvas.panel(left - 1, left + width + 1, 0, 380)
     key = "   ".join(tinted(f"<b>{kind}</b>", colour) for kind, colour in _KINDS.items())
+    key = tinted("By first letter:  ", MUTED) * (not vocabulary.is_characters) + key
     canvas.label((1, 398), key, 14, side="right")
     some = f"The {len(each.tokens)} nearest and most used are drawn. " * (
         len(vocabulary) > len(each.tokens)
@@ -148,10 +149,13 @@ def tables(
     pitch, stride = SIZE[1] / len(drawn), math.ceil(width / 64)
     for index, (name, table) in enumerate(drawn.items()):
         top, is_positions = pitch * index, table is positions
-        rows = list(range(len(table))) if is_positions else list(shown)
+        rows = list(range(min(len(table), 128))) if is_positions else list(shown)
         part = f", {len(rows)} rows" * (len(rows) < len(table))
         part += f", 1 column in {stride}" * (stride > 1)
-        about = tinted(f"{table.shape}, on its side{part}; std {table[rows].std():.3g}", MUTED)
+        whose = "their " * (len(rows) < len(table))
+        about = tinted(
+            f"{table.shape}, on its side{part}; {whose}std {table[rows].std():.3g}", MUTED
+        )
         ink = MODEL if head is None and not is_positions else INK
         canvas.label((2, top + 10), f"{tinted(f'<b>{name}</b>', ink)}  {about}", 15, side="right")
         cells, across = table[rows, ::stride].T, (SIZE[0] - 4) / len(rows)

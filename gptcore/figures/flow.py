@@ -102,6 +102,7 @@ class _Picture:
                 self.canvas.panel(left, cut, 0, _BOTTOM + 8)
                 left = cut
         self.canvas.panel(left, self.width, 0, _BOTTOM + 8)
+        self.canvas.panel(0, 94, _BOTTOM + 10)  # the key's colours
 
     def _timed(self, lane: int, column: Column) -> AbstractContextManager[None]:
         """When the pass is played, the newest token's marks appear from left to right."""
@@ -246,8 +247,9 @@ class _Picture:
         canvas.cells((46, y), (65, 12), np.linspace(-1, 1, 13)[None], 1, "key")
         is_long = (each.shape[1] > strip_holds(c.width) for c, each in self.strips.items())
         sampled = ", sampled if long" * any(is_long)
-        strips = f"+  A strip: one vector in columns of 16, shaded by stage{sampled}."
-        canvas.label((82, y), strips, 13, MUTED, "right")
+        canvas.label((82, y), "+", 14, MUTED, "right")
+        strips = f"A strip: one vector in columns of 16, shaded by stage{sampled}."
+        canvas.label((98, y), strips, 13, MUTED, "right")
         mean = f"mean of {config.n_heads} heads" if config.n_heads > 1 else "one head"
         mean += " where folded" * bool(self.head and config.n_layers > 1)
         mean = f"head {self.head}" if self.head and config.n_layers == 1 else mean

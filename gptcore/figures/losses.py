@@ -22,6 +22,7 @@ from gptcore.figures.parts import (
 )
 from gptcore.figures.theme import FAIL, INK, MODEL, OTHER, PANEL, SURPRISE, UNSEEN, Spec
 from gptcore.results import InitialLoss, Overfit, format_loss
+from gptcore.results.memorising import Scored
 from gptcore.text import visible
 from gptcore.tokens import Tokens
 from gptcore.training import Curves
@@ -60,8 +61,8 @@ def initial_loss(result: InitialLoss, trained: bool = False) -> Chart:
     if trained:
         bars.data[0] |= {"text": [f"{result.loss:.3f}"], "marker": {"color": MODEL}}
         finding = (
-            f"These trained weights score {result.loss:.3f}, against {result.expected:.3f} for a "
-            "uniform guess. The check itself is for untrained weights."
+            f"These trained weights score {result.loss:.3f} on one batch of the corpus's training "
+            f"split; a uniform guess, {result.expected:.3f}. The check is for untrained weights."
         )
     y = titled("share of logits", tickformat=".0%")
     panels = [
@@ -135,37 +136,46 @@ def overfit(result: Overfit, pinned: Overfit | None = None) -> Chart:
     return Chart("overfit", finding, data, layout, numbers, (700, 280))
 
 
+def _lines_of(scored: Scored, vocabulary: Tokens) -> list[list[tuple[str, float]]]:
+    """Each window's tokens with their losses, in lines of up to 64 characters."""
+    lines: list[list[tuple[str, float]]] = []
+    for ids, losses in zip(scored.targets, scored.token_losses, strict=True):
+        room = 0
+        for piece, loss in zip(vocabulary.pieces(ids.tolist()), losses, strict=True):
+            if len(piece) > room:
+                lines.append([])
+                room = 64
+            lines[-1].append((piece, loss))
+            room -= len(piece)
+    return lines
+
+
 def memorised_text(result: Overfit, vocabulary: Tokens) -> Chart:
     """The start of both batches, each character shaded by the loss on predicting it."""
     if not (result.memorised and result.unseen):
         raise ValueError("The text is scored once a run with an unseen batch has finished.")
     rows: list[str] = []
-    shades: list[np.ndarray] = []
+    shades: list[list[float]] = []
     cells: list[tuple[object, ...]] = []
     headings = {}
     for name, scored in (("Trained on", result.memorised), ("Unseen", result.unseen)):
         headings[len(rows)] = f"<b>{name}: mean loss {format_loss(scored.loss)}</b>"
-        pieces = [
-            (vocabulary.decode(ids[start : start + 64].tolist()), losses[start : start + 64])
-            for ids, losses in zip(scored.targets, scored.token_losses, strict=True)
-            for start in range(0, len(ids), 64)
-        ][:4]
-        rows += ["", *(text for text, _ in pieces)]
-        shades += [np.empty(0), *(losses for _, losses in pieces)]
-        cells += [
-            (name, *c) for text, each in pieces for c in zip(visible(text), each, strict=True)
-        ]
+        lines = _lines_of(scored, vocabulary)[:4]
+        rows += ["", *("".join(piece for piece, _ in each) for each in lines)]
+        shades += [[], *([loss for piece, loss in each for _ in piece] for each in lines)]
+        cells += [(name, visible(piece), loss) for each in lines for piece, loss in each]
     high = 2 * math.log(result.vocab_size)
     data = shaded_text(rows, shades, high, (PANEL, SURPRISE), 16)
-    data[0] |= {"showscale": True, "colorbar": colour_bar("loss on this character")}
+    data[0] |= {"showscale": True, "colorbar": colour_bar(f"loss on this {vocabulary.unit}")}
     data.append(words([-0.5] * 2, list(headings), list(headings.values()), "middle right", size=15))
     width = max(map(len, rows))
     x, y = HIDDEN | {"range": [-0.5, width - 0.5]}, HIDDEN | {"range": [len(rows) - 0.5, -0.5]}
     data, layout = arrange([Panel(data, x, y)])
     layout["margin"] = {"l": 4, "r": 72, "t": 4, "b": 4}
     finding = (
-        f"After {len(result.losses)} steps, a character costs {format_loss(result.memorised.loss)} "
-        f"in the batch it trained on and {format_loss(result.unseen.loss)} in unseen text."
+        f"After {len(result.losses)} steps, a {vocabulary.unit} costs "
+        f"{format_loss(result.memorised.loss)} in the batch it trained on and "
+        f"{format_loss(result.unseen.loss)} in unseen text."
     )
     return Chart(
         "memorised-text", finding, data, layout,

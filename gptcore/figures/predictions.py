@@ -41,9 +41,12 @@ def predictions(
             swatch = marker | {"color": OTHER if name == "pinned" else MODEL}
             data.append(bars | {"name": name, "showlegend": True, "y": [None], "marker": swatch})
         shares, logits = ([row[t] for t in tokens] for row in (source.probabilities, source.logits))
+        # Far from 0, as GPT-2's are, bars would all look alike.
+        is_far = min(map(abs, logits)) > max(20, 2 * (max(logits) - min(logits)))
+        dots = {"type": "scatter", "mode": "markers", "marker": {"color": colours, "size": 11}}
         data += [
             bars | {"y": shares, "hovertemplate": "%{y:.4f}<extra></extra>"},
-            bars
+            (bars | dots if is_far else bars)
             | {
                 "y": logits,
                 "yaxis": "y2",

@@ -90,7 +90,7 @@ def logit_lens(lens: Lens, vocabulary: Tokens) -> Chart:
     for x, heading in (
         (330, "If it stopped here, it would predict"),
         (600, f"p({glyph_of(symbol, 8)})"),
-        (815, f"What the step {'adds to' if lens.is_sum else 'changes in'} its logit"),
+        (815, f"{'Added to' if lens.is_sum else 'Change in'} its logit, less the mean logit"),
     ):
         canvas.label((x, 12), f"<b>{heading}</b>", 15)
     count, chip = (4, 92) if vocabulary.is_characters else (2, 190)
@@ -99,7 +99,7 @@ def logit_lens(lens: Lens, vocabulary: Tokens) -> Chart:
     low, high = min(0.0, *amounts), max(0.0, *amounts)
     scale = 220 / (high - low or 1)
     zero = 680 - scale * low
-    for index, name in enumerate([*lens.steps, "biases", "the logit"]):
+    for index, name in enumerate([*lens.steps, "biases", "in all"]):
         y, amount, is_total = 28 + pitch * (index + 0.5), amounts[index], index > len(lens.steps)
         colour = INK if is_total else MODEL if amount > 0 else NEGATIVE
         canvas.box(
@@ -141,11 +141,10 @@ def logit_lens(lens: Lens, vocabulary: Tokens) -> Chart:
     when = "leads all the way" if leads.all() else "is not the final favourite"
     when = f"leads from {lens.steps[since]} on" if leads[-1] and since else when
     most = int(lens.shares.argmax())
-    verb = "adds the most" if lens.is_sum else "makes the largest rise"
+    verb = "the most comes from" if lens.is_sum else "the largest rise is at"
     finding = (
-        f"The logit lens: “{symbol}” {when}. Of its "
-        f"logit, {signed(lens.logit, 2)}, {lens.steps[most]} {verb} "
-        f"({signed(lens.shares[most], 2)})."
+        f"The logit lens: “{symbol}” {when}. Its logit less the mean is {signed(lens.logit, 2)}; "
+        f"{verb} {lens.steps[most]} ({signed(lens.shares[most], 2)})."
     )
     numbers = {
         "step": [*lens.steps, "biases"],

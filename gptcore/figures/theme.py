@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from gptcore.results import Verdict
-from gptcore.text import symbols_of
+from gptcore.text import isolated, symbols_of
 
 Spec = dict[str, Any]  # a piece of Plotly's figure JSON
 
@@ -105,7 +105,8 @@ def plain(text: str) -> str:
 
 
 def glyphs(pieces: Iterable[str], most: int = 12) -> list[str]:
-    return [plain(s if len(s) <= most else s[: most - 1] + "…") for s in symbols_of(pieces)]
+    short = (s if len(s) <= most else s[: most - 1] + "…" for s in symbols_of(pieces))
+    return [plain(isolated(symbol)) for symbol in short]
 
 
 def glyph_of(piece: str, most: int = 12) -> str:

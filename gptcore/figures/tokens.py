@@ -65,7 +65,11 @@ def token_cuts(text: str, vocabularies: Mapping[str, Tokens]) -> Chart:
         canvas.label((2, y + 16), f"<b>{len(cuts[name]):,}</b> tokens", 15, MODEL, "right")
         canvas.label((2, y + 34), f"vocabulary {len(vocabulary):,}", 13, MUTED, "right")
         _chips(canvas, cuts[name], (140, y), SIZE[0], int((pitch + 2) // 42))
-    _, *others = (f"{len(cut):,} ({name})" for name, cut in cuts.items())
+    unknown = {n: sum(i is None or p == "<unk>" for p, i in cut) for n, cut in cuts.items()}
+    _, *others = (
+        f"{len(cut):,} ({name}" + f", {unknown[name]:,} of them unknown" * bool(unknown[name]) + ")"
+        for name, cut in cuts.items()
+    )
     finding = f"The same {len(text):,} characters, in tokens: {', '.join(others)}."
     finding += " A “?” has no id." * any(i is None for cut in cuts.values() for _, i in cut)
     rows = [

@@ -57,10 +57,8 @@ class Causality(CheckResult):
         if self.passed:
             amount = "exactly 0" if self.leak == 0 else f"only {magnitude(self.leak)}"
             later = self.changes[self.position :]
-            return (
-                f"{edit} changes earlier logits by {amount}, "
-                f"and the rest by {_sized(min(later))} to {_sized(max(later))}."
-            )
+            span = " to ".join(dict.fromkeys(map(_sized, (min(later), max(later)))))
+            return f"{edit} changes earlier logits by {amount}, and the rest by {span}."
         when = " in training mode" * self.only_in_training
         return (
             f"{edit} changes {len(self.moved)} of the {self.position} earlier positions, "

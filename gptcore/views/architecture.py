@@ -48,8 +48,9 @@ class Diagram(Following):
         overfit = Fact("Overfit", "Only for small models") if model.is_published else overfit
         if runs and (run := runs[0]):
             overfit = _verdict(run, f"{format_loss(run.losses[-1])} at step {len(run.losses)}")
+        scored = f"Loss on {model.first_batch[0].numel()} tokens of the training split"
         facts = (
-            Fact("Loss, trained", against) if model.is_trained else _verdict(start, against),
+            Fact(scored, against) if model.is_trained else _verdict(start, against),
             _verdict(leak, f"earlier logits move by {leak.leak:.2g}"),
             overfit,
         )
@@ -83,7 +84,7 @@ class Parameters(View):
 def _saving(config: GPTConfig, vocab_size: int) -> Fact:
     sized = (replace(config, vocab_size=vocab_size, tie_weights=tie) for tie in (False, True))
     untied, tied = (describe(each).n_parameters for each in sized)
-    saved = f"{untied - tied:,} of {untied:,} parameters ({1 - tied / untied:.0%})"
+    saved = f"{untied - tied:,} of {untied:,} parameters ({1 - tied / untied:.1%})"
     return Fact(f"With a vocabulary of {vocab_size:,}, tying saves", saved)
 
 

@@ -64,7 +64,7 @@ class OneHead(PassageView):
             return [
                 Fact(f"Without this head, the prediction at {position}", change),
                 Fact(
-                    f"and the loss on {unseen[0].numel()} tokens from the end of the text",
+                    f"and the loss on {unseen[0].numel()} tokens from the end of the corpus",
                     f"{losses[0]:.3f} → {losses[1]:.3f}",
                 ),
             ]
@@ -112,8 +112,7 @@ class ShadedText(OneHead):
         if part == "overview":
             return {"layer": y, "head": x}
         if isinstance(part, int):  # a line's length, in characters
-            owners = owners_of(self.pieces)
-            y = owners[min(y * part + x, len(owners) - 1)]
+            y = max(owners_of(self.pieces, part)[: y * part + x + 1])
         return {"position": y}
 
     @property

@@ -101,7 +101,8 @@ class FaultGrid(_Examining):
     def caption(self) -> str:
         run = Memorise.fair(self.model)
         settings = f"batch {run.batch}, learning rate {run.lr:g}"
-        return f"{self.model.caption} · {settings}, until a verdict or step {run.total}"
+        until = f"until a verdict or step {run.total}"
+        return f"{self.model.caption} · {settings}, {until} · the checks switch dropout off"
 
 
 class Leak(View):
@@ -134,7 +135,7 @@ class Mystery(_Examining):
             "Name the fault", {"": "Not sure yet"} | s.plantable, default="", linked=False
         )
     )
-    title, main = "Mystery", "check2"
+    title, main = "Mystery", "guess"
 
     @property
     def suspects(self) -> Sequence[Fault]:

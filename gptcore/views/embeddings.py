@@ -59,7 +59,8 @@ class Tables(View):
     def figure(self, *runs: Any) -> Chart:
         model, gpt = self.model, self.model.gpt
         head = None if model.tied else gpt.head.weight.detach().numpy()
-        positions = gpt.positions(torch.arange(model.context)).numpy() if gpt.positions else None
+        places = torch.arange(model.config.context)
+        positions = gpt.positions(places).numpy() if gpt.positions else None
         tokens, shown = (
             _table(gpt),
             sorted(_by_use(model)[: 72 if model.vocabulary.is_characters else 18]),

@@ -11,6 +11,7 @@ from gptcore.corpus import Batch, Corpus
 from gptcore.describe import describe
 from gptcore.figures.experiments import in_words
 from gptcore.model import GPT, open_mask
+from gptcore.pretrained import STAGES
 from gptcore.text import shortened
 from gptcore.tokens import Tokens, Vocabulary
 from gptcore.views.cache import remembered
@@ -202,9 +203,11 @@ class ModelSettings(Settings):
     def caption(self) -> str:
         if self.is_published:
             sizes = f"width {self.width}, layers {self.layers}, heads {self.heads}"
-            return f"{self.weights_label}, in our GPT · {sizes}, context {self.config.context:,}"
+            sizes += f", context {self.config.context:,}"
+            return f"{self.weights_label}, in our GPT · {sizes} · corpus: {self.text_label}"
+        is_elsewhere = self.has_own_text and self.weights and self.weights.name in STAGES
         return " · ".join((
-            self.weights_label,
+            self.weights_label + " on Shakespeare" * bool(is_elsewhere),
             f"width {self.width}, layers {self.layers}, heads {self.heads}, "
             f"context {self.context}, {'tied' if self.tied else 'untied'}"
             + "".join(f", {words}" for words in self.changed_parts),

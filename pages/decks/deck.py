@@ -2,14 +2,14 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import tomli_w
 
-from gptcore.text import decode, normalise, shortened
+from gptcore.text import UnknownEncoding, decode, shortened
 from pages import DISPLAY, NAMES
 
 FORMAT, VERSION = "transformer-lab-deck", 1
@@ -23,7 +23,12 @@ def checked_text(name: str, text: object) -> str:
         raise ValueError(f"Its {name} must be text, in quotes.")
     if len(text) > MAX_CHARACTERS[name]:
         raise ValueError(f"Its {name} can have up to {MAX_CHARACTERS[name]:,} characters.")
-    return normalise(text)
+    return text.replace("\r\n", "\n").encode(errors="replace").decode()  # no lone surrogates
+
+
+def _require_known(table: Mapping[str, Any], known: Sequence[str]) -> None:
+    if unknown := [shortened(name) for name in table if name not in known]:
+        raise ValueError(f"It has “{unknown[0]}”, which is not one of {', '.join(known)}.")
 
 
 def link_to(page: str, settings: Mapping[str, str]) -> str:
@@ -45,6 +50,8 @@ class Slide:
             object.__setattr__(self, name, checked_text(name, getattr(self, name)))
         if self.page not in NAMES:
             raise ValueError(f"Its link names no page: “{shortened(self.page)}”.")
+        if "deck" in self.settings and "present" not in self.settings:
+            raise ValueError("Its link names a deck, not a view.")
         if not isinstance(self.ask_first, bool):
             raise ValueError("Its ask_first must be true or false.")
         if not isinstance(self.names, dict) or {*map(type, self.names.values())} - {str}:
@@ -53,7 +60,8 @@ class Slide:
 
     @property
     def page(self) -> str:
-        return urlsplit(self.link).path.rpartition("/")[2].lower() or NAMES[0]
+        *folders, last = urlsplit(self.link).path.lower().split("/")
+        return last or next((name for name in folders[-1:] if name in NAMES), NAMES[0])
 
     @property
     def settings(self) -> dict[str, str]:
@@ -63,9 +71,7 @@ class Slide:
     def of(cls, entry: object) -> "Slide":
         if not isinstance(entry, dict) or "link" not in entry:
             raise ValueError("It has no link.")
-        known = [each.name for each in fields(cls)]
-        if unknown := [name for name in entry if name not in known]:
-            raise ValueError(f"It has “{shortened(unknown[0])}”, which is not one of {known}.")
+        _require_known(entry, [each.name for each in fields(cls)])
         return cls(**entry)
 
     @property
@@ -98,11 +104,12 @@ def read(data: bytes, name: str) -> tuple[Deck, list[str]]:
     if len(data) > MAX_FILE_BYTES:
         raise ValueError(f"{name} is larger than a deck can be, {MAX_FILE_BYTES >> 20} MB.")
     try:
-        head, entries = _parse(normalise(decode(data)))
+        head, entries = _parse(decode(data).removeprefix("\ufeff"))
         if head.get("format") != FORMAT or not isinstance(head.get("version"), int):
             raise ValueError(f'A deck begins with format = "{FORMAT}" and a version.')
         if head["version"] > VERSION:
             raise ValueError(f"It has version {head['version']}, from a newer Transformer Lab.")
+        _require_known(head, ("format", "version", "title", "slides"))
         slides, problems = {}, []
         for number, entry in enumerate(entries, 1):
             try:
@@ -112,6 +119,8 @@ def read(data: bytes, name: str) -> tuple[Deck, list[str]]:
             except ValueError as error:
                 problems.append(f"Slide {number} of {name} is damaged, so it is left out. {error}")
         return Deck(head.get("title", name), slides), problems
+    except UnknownEncoding:
+        raise ValueError(f"{name} cannot be opened as a deck. It is not UTF-8 text.") from None
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{name} cannot be opened as a deck. {error}") from None
 

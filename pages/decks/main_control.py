@@ -55,6 +55,9 @@ def main_control(view: View, seconds: Sequence[float]) -> dict[str, Any] | None:
         assert isinstance(control, Slider)
         control = replace(control, values=[w for w in control.values if w % view.model.heads == 0])
     values = list(options := _options(control))
+    if seconds and isinstance(control, Slider):  # so few would otherwise be just the two ends
+        at = values.index(value)
+        values = values[max(0, at - most) : at + most + 1]
     return {
         "name": name,
         "label": control.label,

@@ -5,8 +5,8 @@ from typing import Any
 
 from gptcore.library import Library
 from pages import NAMES
-from pages.decks.shelf import Shelf
-from pages.ui.link import LOST, Display
+from pages.decks.shelf import Shelf, view_of
+from pages.ui.link import LOST, Display, Link
 from pages.ui.page import page_named
 from pages.ui.widgets import Widget, button, for_settings
 
@@ -14,8 +14,9 @@ _EXIT = button("Exit", dict.fromkeys(Display().by_name()), name="present")
 
 
 class Presentation:
-    def __init__(self, display: Display, query: Mapping[str, str], library: Library) -> None:
-        shelf, self.display = Shelf(library), display
+    def __init__(self, page: str, link: Link, query: Mapping[str, str], library: Library) -> None:
+        shelf, display = Shelf(library), link.display
+        self.display, self.shown = display, (page, link.view_name)
         self.deck = shelf.get(display.deck) if display.deck else None
         self.slides = list(self.deck.slides.values()) if self.deck else []
         self.slide = next(iter(self.slides[display.slide - 1 :]), None)
@@ -45,4 +46,6 @@ class Presentation:
             pages = NAMES * self.display.present
             return {"stops": [(page, view) for page in pages for view in page_named(page).views]}
         slides = [{"link": slide.link, "ask_first": slide.ask_first} for slide in self.slides]
-        return {"slides": slides, "title": self.slide.title, "notes": self.slide.notes}
+        # A click may have led to another view, which the title does not describe.
+        title = self.slide.title * (self.shown == (self.slide.page, view_of(self.slide)))
+        return {"slides": slides, "title": title, "notes": self.slide.notes}

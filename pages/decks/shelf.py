@@ -29,6 +29,11 @@ def shipped(name: str) -> Deck:
     return files.read((ASSETS / "decks" / f"{name}.toml").read_bytes(), name)[0]
 
 
+def view_of(slide: Slide) -> str:
+    views, asked = page_named(slide.page).views, slide.settings.get("view", "")
+    return asked if asked in views else next(iter(views))
+
+
 def _kept(item: Item) -> Deck:
     return Deck(item.name, {key: Slide(**entry) for key, entry in item.about.items()})
 
@@ -75,9 +80,8 @@ class Shelf:
         ]
 
     def _listed(self, key: str, slide: Slide) -> dict[str, Any]:
-        settings, views = slide.settings, page_named(slide.page).views
-        view = views.get(settings.pop("view", "")) or next(iter(views.values()))
-        own = ", ".join(f"{name} {slide.names.get(v, v)}" for name, v in settings.items())
+        settings, view = slide.settings, page_named(slide.page).views[view_of(slide)]
+        own = ", ".join(f"{n} {slide.names.get(v, v)}" for n, v in settings.items() if n != "view")
         label = f"{TITLES[NAMES.index(slide.page)]}: {view.title}"
         lacking = self.lacking(slide, settings)
         return vars(slide) | {"key": key, "label": label, "settings": own, "problem": lacking}
@@ -130,8 +134,16 @@ class Shelf:
         if name in self._own():
             self.store.delete(name)
 
-    def write(self, name: str, key: str, changes: Mapping[str, Any]) -> None:
-        self._edit_slides(name, key, lambda s: s | {key: Slide.of(s[key].entry | dict(changes))})
+    def write(self, name: str, key: str, part: str, new: Any, was: Any) -> None:
+        """If another tab has changed the text since it `was` seen, both versions are kept."""
+
+        def written(slides: dict[str, Slide]) -> dict[str, Slide]:
+            kept, joint = slides[key].entry.get(part), "\n" if part == "notes" else " / "
+            is_clash = isinstance(kept, str) and kept not in (was, new)
+            entry = slides[key].entry | {part: f"{kept}{joint}{new}" if is_clash else new}
+            return slides | {key: Slide.of(entry)}
+
+        self._edit_slides(name, key, written)
 
     def move(self, name: str, key: str, place: int) -> None:
         def moved(slides: dict[str, Slide]) -> dict[str, Slide]:

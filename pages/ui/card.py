@@ -40,8 +40,8 @@ class Card:
         self.page, self.library = page_named(page), Library(self.workspace.store)
         runs.carry_on(self.library, self.workspace)
         self.link = link.read(self.page, query, self.library)
-        self.presentation = Presentation(self.link.display, query, self.library)
-        unattended = is_export and bool(self.presentation.slide)
+        self.presentation = Presentation(page, self.link, query, self.library)
+        unattended = is_export and bool(self.presentation.slide) and not self.link.display.present
         self.additions = self.page.additions(
             Asked(self.link.view, query, self.library, self.workspace, unattended)
         )
@@ -68,8 +68,8 @@ class Card:
         if not model.is_published or shown.model.is_published or shown.reads in ("text", "nothing"):
             return []
         name, times = model.weights_label, model.n_parameters // shown.model.n_parameters
-        why = f"the view builds or trains models, and {name} is {times:,} times as large"
-        return [f"This is the small reference model, not {name}: {why}."]
+        why = f"the view builds or trains models, and {name} is {times:,} times as large as it"
+        return [f"This is a small model, not {name}: {why}."]
 
     @property
     def subject(self) -> ModelSettings:

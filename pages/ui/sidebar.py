@@ -26,8 +26,11 @@ def uses(item: Item) -> dict[str, str]:
     return {"weights": item.id} | ({"corpus": item.about["text"]} if item.kind == "run" else {})
 
 
-def offer_of_trained(model: ModelSettings) -> list[Widget]:
-    return [button("Show trained", {"weights": "final"})] * (not model.is_trained)
+def offer_of_trained(model: ModelSettings, library: Library) -> list[Widget]:
+    """On the viewer's own text, their newest run on it if they have one."""
+    runs = library.single_runs * model.has_own_text
+    own = (r.id for r in runs if r.about["text"] == model.corpus.link and library.has_weights(r))
+    return [button("Show trained", {"weights": next(own, "final")})] * (not model.is_trained)
 
 
 def widgets(link: Link, library: Library, subject: ModelSettings) -> list[Widget]:

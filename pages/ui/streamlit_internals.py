@@ -44,9 +44,9 @@ STYLE = """
 }
 [data-testid="stSidebarContent"] { padding-inline: 16px; scrollbar-gutter: auto; }
 [data-testid="stSidebarUserContent"] { padding: 0 0 8px; }
-.presenting :is([data-testid="stHeader"], [data-testid="stSidebarHeader"], .st-key-lesson),
-.presenting:not(.with-settings) [data-testid="stSidebar"] { display: none; }
-.presenting [data-testid="stSidebarUserContent"] { padding-top: 8px; }
+.presenting :is([data-testid="stHeader"], [data-testid="stSidebar"], .st-key-lesson) {
+  display: none;
+}
 .presenting [data-testid="stMainBlockContainer"] { padding: 12px 24px 0; }
 @media (max-width: 767px) { [data-testid="stMainBlockContainer"] { padding-inline: 10px; } }
 """

@@ -31,7 +31,7 @@ def open_deck(page, *slides, title="A deck", ending=""):
 def test_a_deck_is_made_kept_and_presented(viewer):
     page = viewer("predictions?view=loss")
     press(page, "Add to deck")
-    expect(page.get_by_role("button", name="Slide 1")).to_be_visible()
+    expect(page.locator(".lab-notes")).to_contain_text("“My deck”, as slide 1")
     show(page, "shapes?width=96")
     press(page, "Add to deck")
     press(page, "Decks")
@@ -65,6 +65,24 @@ def test_a_deck_is_made_kept_and_presented(viewer):
     expect(finding(page)).to_contain_text("(4, 64, 96)")
     press(page, "Exit")
     expect(page).to_have_url(re.compile(r"/shapes\?width=96$"))
+
+
+def test_a_double_click_removes_one_slide_and_a_presentation_follows_its_slide(viewer):
+    page = viewer("")
+    open_deck(
+        page, *(Slide(name, name * (name != "model")) for name in ("model", "flow", "shapes"))
+    )
+    page.get_by_role("button", name="Remove slide 1").dblclick(delay=150)
+    expect(page.get_by_role("dialog").get_by_role("listitem")).to_have_count(2)
+    press(page, "Present from slide 2")
+    page.get_by_role("switch", name="Settings").click()
+    press(page, "Decks")
+    press(page, "Move up slide 2")
+    expect(page.get_by_label("Slide 1 title")).to_have_value("shapes")
+    press(page, "Close")
+    page.get_by_role("switch", name="Notes").click()
+    expect(page).to_have_url(re.compile("/shapes(?!.*slide=2)"))
+    expect(heading(page)).to_have_text("shapes")
 
 
 def test_a_first_visit_offers_the_tour_and_a_hurried_clicker_keeps_count(viewer):
@@ -161,6 +179,7 @@ def test_typing_outlasts_a_lost_connection_and_the_worksheet_is_one_page(viewer)
     page.get_by_label("Slide 1 notes").fill("Do not lose this")
     expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("No connection")
     page.context.set_offline(False)
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_be_hidden()
     assert b"Do not lose this" in download(page, "Save file")[1]
 
     page.goto(page.get_by_role("link", name="Student worksheet").get_attribute("href"))

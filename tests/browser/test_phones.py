@@ -49,3 +49,9 @@ def test_a_tap_is_a_click_and_a_pinch_or_swipe_is_not(viewer, link, target):
     assert not clicks
     touch([(0, 0)])
     expect(finding(page)).not_to_have_text(before)
+
+
+def test_a_presentation_has_its_settings_though_the_sidebar_is_folded(viewer):
+    page = viewer("?deck=short", size=PHONE["size"])
+    page.get_by_role("switch", name="Settings").click()
+    expect(page.get_by_role("slider", name="Width")).to_be_in_viewport()

@@ -211,9 +211,10 @@ def test_the_lens_and_its_shares_which_add_up_to_the_logit(model):
     chart = views.LogitLens(model, text=TEXT, position=AT, token="o").chart()
     table, shares = chart.table(), read(stream, stream).softmax(-1)
     assert table.probability_of_chosen[:-1].tolist() == printed(shares[:, token])
-    so_far = read(F.pad(stream, (0, 0, 1, 0)), stream[-1])[:, token]
+    logits, last = read(F.pad(stream, (0, 0, 1, 0)), stream[-1]), seen["head"][1][AT]
+    so_far = logits[:, token] - logits.mean(-1)
     assert table.added_to_its_logit.tolist() == printed([*so_far.diff(), so_far[0]])
-    assert table.added_to_its_logit.sum() == approx(float(seen["head"][1][AT, token]), abs=1e-3)
+    assert table.added_to_its_logit.sum() == approx(float(last[token] - last.mean()), abs=1e-3)
     shown = numbers_in(" ".join(labels_of(chart)))
     assert shown[: 4 * len(stream)] == printed(shares.topk(4).values.flatten())
     assert shown[-1:] == printed([so_far[-1]], 2)

@@ -3,6 +3,7 @@
 import html
 import re
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -57,3 +58,27 @@ def test_the_initial_loss_table_has_the_histogram():
 def test_one_pair_and_a_large_leak_read_naturally():
     assert "1 pair," in views.EveryEdit(text="ab").chart().finding
     assert re.search(r"by up to \d+\.?\d*:", views.OneEdit(FINAL, mask=False).chart().finding)
+
+
+def test_hebrew_is_set_apart_from_the_numbers_and_arrows_around_it():
+    hebrew = views.ModelSettings(corpus=Corpus.from_text("בראשית ברא אלהים. " * 50))
+    chart = views.Merges(hebrew, merges=1).chart()
+    assert "“\u2067ב\u2069” and “\u2067ר\u2069”" in chart.finding
+    assert "\u2067ב\u2069 + \u2067ר\u2069 → " in chart.svg
+    assert "\u2067" not in chart.csv()
+
+
+def test_pieces_stay_whole_where_a_text_is_shaded():
+    model = views.ModelSettings(corpus=Corpus.tiny_shakespeare().in_pieces(300), width=16, layers=1)
+    chart = views.MemorisedText(model, steps=10).chart()
+    table, shades = chart.table(), chart.data[0]["z"]
+    each_letter = table.loss.repeat(table.character.str.len())
+    assert shades[~np.isnan(shades)].tolist() == pytest.approx(each_letter.tolist())
+
+    view = views.ShadedText(
+        model, text="What is the matter with you and your brother then, my lord?"
+    )
+    shades, weights = (chart := view.chart()).data[0]["z"], chart.table().weight
+    lengths = [len(piece) for piece in view.pieces]
+    assert shades[~np.isnan(shades)].tolist() == pytest.approx(weights.repeat(lengths).tolist())
+    assert (~np.isnan(shades[0])).sum() in np.cumsum(lengths)

@@ -39,6 +39,7 @@ def test_a_file_gives_the_deck_back(title, slides):
 
 def test_a_pasted_address_becomes_a_link_of_ours():
     assert Slide("https://example.org/lab/Flow?present=true&text=a+b").link == "flow?text=a+b"
+    assert Slide("http://localhost:8501/flow/").link == "flow"
     assert Slide("http://localhost:8501/?width=96").link == "model?width=96"
 
 
@@ -66,13 +67,14 @@ def test_a_damaged_slide_is_named_and_the_others_open(was, now, cause):
     ("data", "cause"),
     [
         (b"", "begins with format"),
-        (b"\x89PNG\0", "binary"),
+        (b"\x89PNG\0", "not UTF-8"),
+        (FIRST_VERSION.replace("[slides", "[slide").encode(), "“slide”"),
         (b"a = " + b"[" * 5000, "cannot be opened"),
         (FIRST_VERSION.replace("version = 1", "version = 2").encode(), "newer"),
         ((FIRST_VERSION + '[[slides]]\nlink = "flow"\n' * 99).encode(), "100 slides"),
         (b"#" * (8 * 2**20 + 1), "8 MB"),
     ],
-    ids=["empty", "binary", "deep", "newer", "too many", "too large"],
+    ids=["empty", "binary", "misspelt", "deep", "newer", "too many", "too large"],
 )
 def test_a_file_that_is_no_deck_is_refused_by_name(data, cause):
     with pytest.raises(ValueError, match=f"^week3.toml.*{cause}"):
@@ -89,7 +91,7 @@ def test_a_deck_is_kept_for_its_owner_alone(visit):
     page.go("shapes").card.act("Add to deck", name)
     first, second = Shelf(page.library).get(name).slides
     edit(page, "move", name, second, 0)
-    edit(page, "write", name, first, {"title": "Still this slide"})
+    edit(page, "write", name, first, "title", "Still this slide", "")
     workspace._workspaces.clear()  # as a restart does
     kept = [Slide("shapes"), Slide("causality?mask=false", "Still this slide")]
     assert [*Shelf(page.library).get(name).slides.values()] == kept
@@ -103,7 +105,7 @@ def test_a_deck_is_kept_for_its_owner_alone(visit):
         edit(page, "remove", "short", "1")
     edit(page, "remove", name, first)
     with pytest.raises(ValueError, match="another tab"):
-        edit(page, "write", name, first, {"notes": "late"})
+        edit(page, "write", name, first, "notes", "late", "")
     assert not page.go("experiments").set(view="runs").screen["below"]
 
 
@@ -122,6 +124,22 @@ def test_a_slide_keeps_to_its_run_and_names_it_once_it_is_gone(visit):
     assert (screen["figure"], screen["query"]["run"]) == (None, run)
 
 
+def test_words_from_two_tabs_are_both_kept(visit):
+    name = (page := visit("")).card.act("Add to deck", "")["deck"]
+    (key,) = Shelf(page.library).get(name).slides
+    for new, was in (("first", ""), ("first, edited", "first"), ("first!", "first")):
+        edit(page, "write", name, key, "notes", new, was)
+    assert Shelf(page.library).get(name).slides[key].notes == "first, edited\nfirst!"
+
+
+def test_a_slide_shows_no_stray_run_and_its_title_stays_with_its_view(visit):
+    page = visit(f"train?{TINY}&steps=20").act("Start training").finished()
+    slide = visit("train?deck=short&slide=8&present=true", page.who[0])
+    assert slide.screen["finding"].startswith("Before training")
+    assert "fresh batch" in slide.screen["presentation"]["title"]
+    assert not slide.go("flow").screen["presentation"]["title"]
+
+
 def test_an_export_leaves_the_work_on_screen_going(visit):
     page = visit(f"overfit?{TINY}&steps=1000&seed=5")
     Card("overfit", {"steps": "10"}, *page.who, is_export=True)
@@ -138,8 +156,8 @@ def test_the_main_control_changes_the_figure(visit, link):
     name, (own, other, *_) = first["main"]["name"], first["main"]["values"]
     assert page.set(**{name: own["text"]}).finished().screen["figure"] == first["figure"]
     second = page.set(**{name: other["text"]}).finished().screen
-    assert second["figure"] not in (None, first["figure"])
-    assert not second["corrections"]
+    assert (second["figure"], second["facts"]) != (first["figure"], first["facts"])
+    assert second["figure"] and not second["corrections"]
 
 
 @given(st.integers(3, 500), st.data())
