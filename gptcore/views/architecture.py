@@ -48,7 +48,8 @@ class Diagram(Following):
         overfit = Fact("Overfit", "Only for small models") if model.is_published else overfit
         if runs and (run := runs[0]):
             overfit = _verdict(run, f"{format_loss(run.losses[-1])} at step {len(run.losses)}")
-        scored = f"Loss on {model.first_batch[0].numel()} tokens of the training split"
+        source = model.text_label if model.is_published else "the training split"
+        scored = f"Loss on {model.first_batch[0].numel()} tokens of {source}"
         facts = (
             Fact(scored, against) if model.is_trained else _verdict(start, against),
             _verdict(leak, f"earlier logits move by {leak.leak:.2g}"),

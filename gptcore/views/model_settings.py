@@ -204,7 +204,7 @@ class ModelSettings(Settings):
         if self.is_published:
             sizes = f"width {self.width}, layers {self.layers}, heads {self.heads}"
             sizes += f", context {self.config.context:,}"
-            return f"{self.weights_label}, in our GPT · {sizes} · corpus: {self.text_label}"
+            return f"{self.weights_label}, in our GPT · {sizes} · windows of {self.text_label}"
         is_elsewhere = self.has_own_text and self.weights and self.weights.name in STAGES
         return " · ".join((
             self.weights_label + " on Shakespeare" * bool(is_elsewhere),

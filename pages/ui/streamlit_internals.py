@@ -48,7 +48,9 @@ STYLE = """
   display: none;
 }
 .presenting [data-testid="stMainBlockContainer"] { padding: 12px 24px 0; }
-@media (max-width: 767px) { [data-testid="stMainBlockContainer"] { padding-inline: 10px; } }
+@media (max-width: 767px) {
+  :root [data-testid="stMainBlockContainer"] { padding-inline: 10px; }
+}
 """
 
 _DIVIDER = """padding-left: 11px;

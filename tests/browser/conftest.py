@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from benchmarks.harness import chromium, firefox, serving
 from tests.browser.actions import DOWNLOADS
 
-expect.set_options(timeout=int(__import__("os").environ.get("TMO", 60_000)))
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="session")
@@ -31,7 +31,7 @@ def viewer(browser, server):
         context = browser.new_context(viewport={"width": size[0], "height": size[1]}, **options)
         contexts.append(context)
         page = context.new_page()
-        page.set_default_timeout(int(__import__("os").environ.get("TMO", 60_000)))
+        page.set_default_timeout(60_000)
         own = (f"{address}/", f"ws{address[4:]}/", "data:", "blob:")
         for event in ("request", "websocket"):
             page.on(event, lambda to: to.url.startswith(own) or problems.append(to.url))

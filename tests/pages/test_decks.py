@@ -148,6 +148,7 @@ def test_an_export_leaves_the_work_on_screen_going(visit):
     page.act("Stop")
 
 
+@pytest.mark.screens
 @pytest.mark.parametrize("link", [view for view in VIEWS if not view.endswith(FIXED + SLOW)])
 def test_the_main_control_changes_the_figure(visit, link):
     page = visit(f"{link}&width=16&layers=2&heads=2&context=16" if "sweep" not in link else link)

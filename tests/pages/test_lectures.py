@@ -30,6 +30,7 @@ def labels_in(figure):
     return named + [label for axis in axes for label in axis.get("ticktext", ())]
 
 
+@pytest.mark.screens
 @pytest.mark.parametrize(("link", "words"), sorted(set(QUOTING)), ids=lambda text: text[:30])
 def test_every_number_and_quotation_is_on_the_screen(visit, link, words):
     screen = visit(link).finished().screen
