@@ -19,21 +19,22 @@ def answer(action: str, body: bytes, name: str, who: tuple[str, str]) -> dict[st
     shelf = Shelf(Library(workspace.enter(*who)[0].store))
     if action == "save":
         return shelf.require(name).to_toml().encode()
-    problems: list[str] = []
-
-    def open_file() -> str:
-        deck, problems[:] = files.read(body, name)
-        return shelf.create(deck)
-
-    actions: dict[str, Callable[..., str | None]] = {
-        "list": lambda: None,
-        "new": shelf.new,
-        "open": open_file,
-        **{
-            edit: lambda: getattr(shelf, action)(name, *json.loads(body))
-            for edit in ("copy", "retitle", "delete", "write", "move", "remove")
-        },
+    edits: dict[str, Callable[..., str | None]] = {
+        "list": lambda name: None,
+        "new": lambda name: shelf.new(),
+        "copy": shelf.copy,
+        "retitle": shelf.retitle,
+        "delete": shelf.delete,
+        "write": shelf.write,
+        "move": shelf.move,
+        "remove": shelf.remove,
     }
-    if action not in actions:
+    made: str | None
+    if action == "open":
+        deck, problems = files.read(body, name)
+        made = shelf.create(deck)
+    elif action in edits:
+        made, problems = edits[action](name, *json.loads(body)), []
+    else:
         raise ValueError(f"“{action}” is not something to do to a deck.")
-    return {"made": actions[action](), "problems": problems, "decks": shelf.listing()}
+    return {"made": made, "problems": problems, "decks": shelf.listing()}

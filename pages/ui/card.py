@@ -161,9 +161,9 @@ class Card:
 
     def _for_export(self, chart: Chart) -> dict[str, Any]:
         tasks = self.work.tasks if isinstance(self.work, runs.Followed) else []
-        is_fixed = self.additions.is_fixed
+        main = main_control(self.view, [task.seconds for task in tasks])
         return {
-            "main": None if is_fixed else main_control(self.view, [t.seconds for t in tasks]),
+            "main": None if self.additions.is_fixed else main,
             "footer": self.view.footer + self.additions.caption,
             "file": self.view.file_name(chart),
         }
