@@ -141,7 +141,7 @@ def test_a_base_path_and_few_open_files(viewer):
             assert stack.enter_context(viewing(f"{server.url}/x", "shapes")).screen["figure"]
         page = viewer("x/causality?width=96&present=true", server.url)
         page.keyboard.press("PageUp")
-        expect(finding(page)).to_contain_text("the model favours")
+        expect(finding(page)).to_contain_text("the cache saves")
         press(page, "Exit")
         go(page, "Model")
         expect(page).to_have_url(f"{server.url}/x/?width=96")
