@@ -42,7 +42,7 @@ from gptcore.text import symbols_of, visible
 from gptcore.translator import Translation
 
 Weights = NDArray[np.float32]
-_OVERVIEW_CELLS, _MOST_LABELS = 24_000, 24
+_OVERVIEW_CELLS, _MOST_LABELS, _RUNS = 24_000, 24, 16
 
 
 def _head_of(maps: Weights, text: Sequence[str], layer: int, head: int, position: int) -> Weights:
@@ -106,10 +106,9 @@ def _overview(maps: Weights, high: float, layer: int, head: int) -> Panel:
 
 def _text_along(text: Sequence[str], size: int) -> Spec:
     """Each token on its own row or column, or if there are too many, each run of them."""
-    run = math.ceil(len(text) / _MOST_LABELS)
-    starts = range(0, len(text), run)
-    labels = glyphs(["".join(text[start : start + run]) for start in starts], 8)
-    middles = [(start + min(start + run, len(text)) - 1) / 2 for start in starts]
+    runs = np.array_split(range(len(text)), len(text) if len(text) <= _MOST_LABELS else _RUNS)
+    labels = glyphs(["".join(text[run[0] : run[-1] + 1]) for run in runs], 8)
+    middles = [float(run.mean()) for run in runs]
     return ticks(labels, size, MONO) | {"tickvals": middles}
 
 

@@ -60,7 +60,7 @@ def token_cuts(text: str, vocabularies: Mapping[str, Tokens]) -> Chart:
     canvas, cuts = Canvas(SIZE, 1), dict[str, Cut]()
     pitch = min(130, SIZE[1] / len(vocabularies))
     for index, (name, vocabulary) in enumerate(vocabularies.items()):
-        cuts[name], y = vocabulary.cut(text), 18 + pitch * index
+        cuts[name], y = vocabulary.cut(text), 13 + pitch * index
         canvas.label((2, y - 3), f"<b>{name}</b>", 15, side="right")
         canvas.label((2, y + 16), f"<b>{len(cuts[name]):,}</b> tokens", 15, MODEL, "right")
         canvas.label((2, y + 34), f"vocabulary {len(vocabulary):,}", 13, MUTED, "right")
